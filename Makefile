@@ -1,0 +1,30 @@
+# The invariants tag checks the stream of every operator against its plan.
+TEST := go test -tags invariants
+CONCURRENT := ./barrier/... ./storage/... ./operators/kafka/... ./engine/...
+
+.PHONY: build run test race integration lint bench clean
+
+build: ## Write bin/weir and bin/weir-bench
+	go build -o bin/ ./cmd/weir ./cmd/weir-bench
+
+run: build ## Run the demo
+	bin/weir demo $(ARGS)
+
+test: ## Run the tests that need nothing but Go
+	$(TEST) ./...
+
+race: ## Run the tests of the concurrent packages under the race detector
+	$(TEST) -race $(CONCURRENT)
+
+# One package at a time, since some tests take the broker down.
+integration: ## Run the tests against a real Apache Kafka, PostgreSQL and S3 server
+	scripts/servers run $(TEST),integration -p 1 -count 1 -timeout 20m ./...
+
+lint: ## Check formatting, and run go vet and the linters
+	scripts/lint
+
+bench: build ## Run Nexmark beside Flink
+	scripts/servers run bin/weir-bench $(ARGS)
+
+clean:
+	rm -rf bin

@@ -1,0 +1,138 @@
+package weir.bench;
+
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.core.execution.CheckpointType;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableEnvironment;
+
+/**
+ * Runs a query into a blackhole on a mini-cluster, first to warm up and then to be measured.
+ *
+ * <p>The arguments are the number of events for each run. The working directory holds
+ * flink.properties, source.sql and query.sql. The caller does the measuring, prompted by two lines
+ * on standard output:
+ *
+ * <pre>
+ * started        every task is running, and the first record has been read
+ * committed N    a checkpoint holds the last offset, and N records have been read
+ * </pre>
+ *
+ * <p>The source is unbounded, as weir's is. The harness asks for that checkpoint as soon as the
+ * last record has been read, and its barrier flushes the mini-batches, so Flink waits for neither
+ * timer.
+ */
+public final class Harness {
+  private static final long POLL_MILLIS = 5;
+
+  private final MiniCluster cluster;
+  private final JobID job;
+  private final CompletableFuture<JobResult> end;
+
+  /** Runs both jobs, then stays to be measured until standard input ends. */
+  public static void main(String[] args) throws Exception {
+    Configuration configuration = configuration();
+    MiniCluster cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(configuration)
+                .setNumSlotsPerTaskManager(configuration.get(TaskManagerOptions.NUM_TASK_SLOTS))
+                .build());
+    try {
+      cluster.start();
+      configuration.set(DeploymentOptions.TARGET, "remote");
+      configuration.set(RestOptions.PORT, cluster.getRestAddress().get().getPort());
+
+      Harness warmUp = new Harness(cluster, configuration);
+      warmUp.awaitStart();
+      warmUp.commit(Long.parseLong(args[0]));
+      warmUp.cancel();
+      System.gc();
+
+      Harness measured = new Harness(cluster, configuration);
+      measured.awaitStart();
+      System.out.println("started");
+      measured.commit(Long.parseLong(args[1]));
+      System.out.println("committed " + SourceCounters.records());
+      System.in.readAllBytes();
+    } finally {
+      cluster.close();
+    }
+  }
+
+  private static Configuration configuration() throws IOException {
+    Properties properties = new Properties();
+    try (Reader reader = Files.newBufferedReader(Path.of("flink.properties"))) {
+      properties.load(reader);
+    }
+    properties.put("metrics.reporter.sources.factory.class", SourceCounters.class.getName());
+    return ConfigurationUtils.createConfiguration(properties);
+  }
+
+  /** Submits the query. */
+  private Harness(MiniCluster cluster, Configuration configuration) throws IOException {
+    SourceCounters.reset();
+    TableEnvironment tables = TableEnvironment.create(configuration);
+    tables.executeSql(Files.readString(Path.of("source.sql")));
+    this.cluster = cluster;
+    this.job =
+        tables
+            .sqlQuery(Files.readString(Path.of("query.sql")))
+            .executeInsert(TableDescriptor.forConnector("blackhole").build())
+            .getJobClient()
+            .orElseThrow()
+            .getJobID();
+    this.end = cluster.requestJobResult(job);
+  }
+
+  private void awaitStart() throws Exception {
+    await(() -> SourceCounters.records() > 0 && allTasksRunning());
+  }
+
+  /** Returns once a checkpoint holds at least so many records. */
+  private void commit(long records) throws Exception {
+    await(() -> SourceCounters.records() >= records);
+    cluster.triggerCheckpoint(job, CheckpointType.CONFIGURED).get();
+  }
+
+  private void cancel() throws Exception {
+    cluster.cancelJob(job).get();
+    end.get();
+  }
+
+  private boolean allTasksRunning() throws Exception {
+    for (AccessExecutionVertex task :
+        cluster.getExecutionGraph(job).get().getAllExecutionVertices()) {
+      if (task.getExecutionState() != ExecutionState.RUNNING) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void await(Callable<Boolean> condition) throws Exception {
+    while (!condition.call()) {
+      if (end.isDone()) {
+        throw new IllegalStateException(
+            "the job failed", end.get().getSerializedThrowable().orElse(null));
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+(
+    event_type integer,
+    id bigint,
+    name text,
+    email_address text,
+    credit_card text,
+    city text,
+    state text,
+    item_name text,
+    description text,
+    initial_bid bigint,
+    reserve bigint,
+    expires timestamp,
+    seller bigint,
+    category bigint,
+    auction bigint,
+    bidder bigint,
+    price bigint,
+    channel text,
+    url text,
+    date_time timestamp,
+    extra text
+)

@@ -1,0 +1,72 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+)
+
+const dirMode = 0o750
+
+func makeDirectories(root string) error {
+	for _, dir := range []string{manifestsDir, filesDir, leasesDir} {
+		if err := os.MkdirAll(filepath.Join(root, dir), dirMode); err != nil {
+			return err
+		}
+	}
+	return errors.Join(syncDir(root), syncDir(filepath.Dir(root)))
+}
+
+func (r *Repository) openDirectory() (err error) {
+	r.bucket, err = fileblob.OpenBucket(r.dir, &fileblob.Options{NoTempDir: true, DirFileMode: dirMode, Metadata: fileblob.MetadataDontWrite})
+	r.upload = r.uploadFile
+	return err
+}
+
+func (r *Repository) uploadFile(ctx context.Context, key string, content *io.SectionReader) error {
+	ctx, discard := context.WithCancel(ctx)
+	defer discard()
+	var file *os.File
+	w, err := r.bucket.NewWriter(ctx, key, &blob.WriterOptions{
+		DisableContentTypeDetection: true,
+		BeforeWrite:                 func(as func(any) bool) error { as(&file); return nil },
+	})
+	if err != nil {
+		return err
+	}
+	if _, err = pour(ctx, w, content, make([]byte, min(content.Size()+1, bufferSize))); err == nil {
+		err = file.Sync()
+	}
+	if err != nil {
+		discard()
+		_ = w.Close() // it repeats the cancellation
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(file.Name()))
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// checkReadable finds a directory that cannot be read, which fileblob would list as
+// empty. A prune would then take every file for garbage.
+func checkReadable(root, dir string) error {
+	if _, err := os.ReadDir(filepath.Join(root, dir)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package backup
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+const (
+	defaultLease = 30 * time.Second
+	// minLease is well above the second to which S3 rounds its times.
+	minLease = 3 * time.Second
+	maxLease = time.Hour
+)
+
+var bucketName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{1,254}$`)
+
+// Location is a place for backups. Printed, it shows no credentials.
+type Location struct {
+	// dir is set for a directory, and s3 for a bucket.
+	dir   string
+	s3    *s3Location
+	lease time.Duration
+}
+
+type s3Location struct {
+	bucket, prefix, endpoint, region string
+	pathStyle                        bool
+	keyID, secret, token             string
+}
+
+func (l Location) String() string {
+	if l.s3 != nil {
+		return strings.TrimSuffix("s3://"+l.s3.bucket+"/"+l.s3.prefix, "/")
+	}
+	return (&url.URL{Scheme: "file", Path: l.dir}).String()
+}
+
+// invalidLocation must not be given the URL, or any part that could be a secret.
+func invalidLocation(format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid backup location: "+format, args...)
+}
+
+// ParseLocation reads a path, a file:// URL or an s3:// URL. What the last leaves out
+// comes from the environment, and from nowhere else. It does no I/O.
+func ParseLocation(text string) (Location, error) {
+	const forms = "Write file:///directory or s3://bucket/prefix?endpoint=https://host, and percent-encode any / ? # or % in a key."
+	if text = strings.TrimSpace(text); text == "" {
+		return Location{}, invalidLocation("it is empty").WithHint("%s", forms)
+	}
+	if first, _, _ := strings.Cut(text, "/"); !strings.Contains(first, ":") {
+		dir, err := filepath.Abs(text)
+		return Location{dir: dir, lease: defaultLease}, err
+	}
+	u, err := url.Parse(text)
+	var query url.Values
+	if err == nil {
+		query, err = url.ParseQuery(u.RawQuery)
+	}
+	if err != nil || u.Opaque != "" || u.Fragment != "" {
+		return Location{}, invalidLocation("it is not a URL").WithHint("%s", forms)
+	}
+	l, p := Location{}, parameters{given: query}
+	switch u.Scheme {
+	case "file":
+		if u.User != nil || u.Host != "" && u.Host != "localhost" || u.Path == "" {
+			return Location{}, invalidLocation("a file URL needs an absolute path, and so three slashes: file:///directory")
+		}
+		l.dir = filepath.Clean(u.Path)
+	case "s3":
+		if !bucketName.MatchString(u.Host) || strings.Contains(u.Path, "@") {
+			return Location{}, invalidLocation("it does not name a bucket").WithHint("%s", forms)
+		}
+		if l.s3, err = parseS3(u, &p); err != nil {
+			return Location{}, err
+		}
+	default:
+		return Location{}, sqlerr.Unsupported("a backup location of scheme %.20q", u.Scheme).WithHint("%s", forms)
+	}
+	if l.lease, err = time.ParseDuration(cmp.Or(p.take("lease"), defaultLease.String())); err != nil || l.lease < minLease || l.lease > maxLease {
+		return Location{}, invalidLocation("lease must be a duration from %v to %v", minLease, maxLease)
+	}
+	l.lease = l.lease.Truncate(time.Second)
+	return l, p.checkAllTaken()
+}
+
+func parseS3(u *url.URL, p *parameters) (*s3Location, error) {
+	s := &s3Location{bucket: u.Host, region: cmp.Or(p.take("region"), environment("REGION"), "us-east-1")}
+	if s.prefix = strings.Trim(u.Path, "/"); s.prefix != "" {
+		s.prefix += "/"
+	}
+	var err error
+	if s.pathStyle, err = strconv.ParseBool(cmp.Or(p.take("use_path_style"), "true")); err != nil {
+		return nil, invalidLocation("use_path_style must be true or false")
+	}
+	s.endpoint = cmp.Or(p.take("endpoint"), environment("ENDPOINT_URL"))
+	if e, err := url.Parse(s.endpoint); err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || e.RawQuery != "" {
+		return nil, invalidLocation("S3 needs an endpoint, as https://host[:port]: add ?endpoint= to the URL, or set WEIR_S3_ENDPOINT_URL")
+	}
+	// The three belong together, so they all come from one place.
+	s.keyID = u.User.Username()
+	s.secret, _ = u.User.Password()
+	for _, prefix := range variablePrefixes {
+		if s.keyID == "" && s.secret == "" {
+			s.keyID, s.secret, s.token = os.Getenv(prefix+"ACCESS_KEY_ID"), os.Getenv(prefix+"SECRET_ACCESS_KEY"), os.Getenv(prefix+"SESSION_TOKEN")
+		}
+	}
+	if s.keyID == "" || s.secret == "" {
+		return nil, invalidLocation("S3 needs a key and its secret: set WEIR_S3_ACCESS_KEY_ID and WEIR_S3_SECRET_ACCESS_KEY, or write s3://KEY:SECRET@bucket")
+	}
+	return s, nil
+}
+
+var variablePrefixes = []string{"WEIR_S3_", "AWS_"}
+
+func environment(name string) (value string) {
+	for _, prefix := range variablePrefixes {
+		value = cmp.Or(value, os.Getenv(prefix+name))
+	}
+	return value
+}
+
+// parameters is a URL's query, which notices what nobody asked for.
+type parameters struct {
+	given url.Values
+	known []string
+}
+
+func (p *parameters) take(name string) string {
+	p.known = append(p.known, name)
+	return p.given.Get(name)
+}
+
+func (p *parameters) checkAllTaken() error {
+	for _, name := range slices.Sorted(maps.Keys(p.given)) {
+		if !slices.Contains(p.known, name) {
+			return invalidLocation("unknown parameter %.40q (known: %s)", name, strings.Join(p.known, ", "))
+		} else if len(p.given[name]) > 1 {
+			return invalidLocation("parameter %q is given more than once", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,270 @@
+package dataflow
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/eventtime"
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage"
+)
+
+const (
+	// flushShare is how long an actor spends in each epoch on work that can
+	// wait. It is what a backfill adds to the delay of the other views.
+	flushShare = 50 * time.Millisecond
+	// maxSample bounds the text kept of a failed expression, which may quote a value.
+	maxSample = 1 << 10
+)
+
+// actor is a goroutine that runs one fragment of a plan for a set of vnodes. It
+// alone knows the barrier protocol:
+//
+//	align the inputs, flush the operators, seal the tables, forward the barrier
+//
+// The seal comes before the forwarding, because a backfill downstream reads this
+// actor's sealed segments as soon as the barrier reaches it.
+type actor struct {
+	name     string
+	graph    *Graph
+	relation *catalog.Relation
+	shard    *storage.Shard
+	inbox    *inbox
+	// now is the value of now() at the last barrier.
+	now    int64
+	paused bool
+
+	sealed    atomic.Uint64 // the last epoch
+	processed *atomic.Int64
+	// switched is set in the roots of a relation whose contents have just been replaced.
+	switched *Switch
+
+	// stages lists the operators, each before those that feed it.
+	stages  []stage
+	outputs []*output
+	// exchanges are the promises that the fragment is given, and root the one that it makes.
+	exchanges []*promise
+	root      *promise
+
+	// An actor without inputs may poll a source or replay writes instead.
+	source operators.Source
+	behind atomic.Bool
+	writes bool
+	// gate is set if the writes are to a table that has a watermark.
+	gate *eventtime.Gate
+
+	// failures counts this epoch's failed expressions. The fragments of a
+	// relation share its table, each under a key of its own.
+	failures     operators.Tally
+	failureTable *storage.Table
+	failureKey   storage.Key
+}
+
+type stage struct {
+	operator operators.Operator
+	out      operators.Output
+	// backfill marks a scan, which is flushed only by barriers that list its relation.
+	backfill bool
+	// inputs has the watermarks of each input, if any has one.
+	inputs  []operators.Watermarks
+	promise *promise
+}
+
+// flush ends an epoch, and then lets the inputs' watermarks pass.
+func (s *stage) flush(e operators.Epoch, runs bool) error {
+	if e.Watermarks = s.inputs; runs {
+		if err := s.operator.Flush(e, s.out); err != nil {
+			return err
+		}
+	}
+	if s.promise != nil {
+		if w, may := s.operator.(operators.Withholder); !may || !w.Withholds() {
+			s.promise.advance(s.inputs)
+		}
+	}
+	return nil
+}
+
+func (a *actor) env() operators.Env {
+	return operators.Env{State: a.shard, Now: func() int64 { return a.now }, Fail: a.fail, Interrupted: a.graph.ctx.Err}
+}
+
+// Emit sends a batch of the fragment's root to every consumer.
+func (a *actor) Emit(b *batch.Batch) error {
+	// A root without consumers never blocks, and would not notice otherwise.
+	if err := a.graph.ctx.Err(); err != nil {
+		return err
+	}
+	a.processed.Add(int64(b.Len()))
+	for _, o := range a.outputs {
+		if err := o.Emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fail counts an expression that failed. Its retraction fails again, and is not
+// a second failure.
+func (a *actor) fail(op batch.Op, err error) error {
+	if op.Retracts() {
+		return nil
+	}
+	if a.failures.Count++; a.failures.Note == "" {
+		a.failures.Note = fmt.Sprintf("%.*s", maxSample, err)
+	}
+	return nil
+}
+
+// run returns nil once the actor's relation has been dropped.
+func (a *actor) run(ctx context.Context) (err error) {
+	var last *Barrier
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.graph.Logger.Error("an actor panicked", "actor", a.name, "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+		a.close()
+		if err == nil {
+			last.acknowledge() // only now, so that DROP returns with the memory free
+		}
+	}()
+	if s := a.switched; s != nil && len(a.outputs) > 0 {
+		if err := a.emitDifference(s); err != nil {
+			return err
+		}
+	}
+	for ctx.Err() == nil {
+		switch e, m := a.inbox.take(); {
+		case m.parcel != nil:
+			err = e.input.Emit(m.parcel.Batch)
+			e.done(m.parcel)
+		case m.barrier != nil:
+			if err = a.endEpoch(m.barrier); err != nil || m.barrier.Drops(a.relation.ID) {
+				last = m.barrier
+				return err
+			}
+			m.barrier.acknowledge()
+		default:
+			err = a.idle(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// emitDifference brings the readers from a relation's old rows to its new ones.
+func (a *actor) emitDifference(s *Switch) error {
+	return operators.EmitDifference(a.env(), s.Old, a.relation, s.Columns, operators.OutputFunc(func(b *batch.Batch) error {
+		if s.MustOnlyGrow && slices.ContainsFunc(b.Ops, batch.Op.Retracts) {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "its dependants rely on its being append-only, and the new contents lack or change some of its rows").
+				WithHint("Create the new view and its dependants under other names, and then use ALTER ... SWAP WITH.")
+		}
+		return a.Emit(b)
+	}))
+}
+
+// idle waits for a message, or polls the source if that is ready first.
+func (a *actor) idle(ctx context.Context) error {
+	var ready <-chan struct{}
+	if a.source != nil && !a.paused && !a.graph.throttled.Load() {
+		ready = a.source.Ready()
+	}
+	isReady, err := a.inbox.wait(ctx, ready)
+	if isReady {
+		err = a.source.Poll()
+		a.behind.Store(a.source.Behind())
+	}
+	return err
+}
+
+func (a *actor) endEpoch(b *Barrier) error {
+	a.now = b.Now
+	if err := a.flush(b); err != nil {
+		return err
+	}
+	a.paused = b.Paused
+	a.shard.Seal(b.Epoch)
+	a.sealed.Store(uint64(b.Epoch))
+	// A new consumer's first message is this barrier. A dropped one's last is.
+	a.outputs = append(a.outputs, b.attach[a]...)
+	for _, o := range a.outputs {
+		if err := o.forward(b, a.watermarksFor(o)); err != nil {
+			return err
+		}
+	}
+	a.outputs = slices.DeleteFunc(a.outputs, func(o *output) bool { return b.Drops(o.consumer) })
+	return nil
+}
+
+func (a *actor) flush(b *Barrier) error {
+	if a.source != nil {
+		return a.flushSource(b)
+	}
+	if a.writes {
+		if a.gate != nil {
+			return replay(b, a.relation, a.gate, a.gate.EndWrite)
+		}
+		return replay(b, a.relation, a, nil)
+	}
+	deadline := time.Now().Add(flushShare)
+	epoch := operators.Epoch{ID: b.Epoch, Now: b.Now, Overdue: func() bool { return time.Now().After(deadline) }}
+	for _, p := range a.exchanges {
+		p.advance(nil)
+	}
+	for _, s := range slices.Backward(a.stages) {
+		if err := s.flush(epoch, !s.backfill || slices.Contains(b.Backfills, a.relation.ID)); err != nil {
+			return err
+		}
+	}
+	if a.failures.Count == 0 {
+		return nil
+	}
+	a.failures.Noted = b.Epoch
+	return a.failures.Save(a.failureTable, a.failureKey)
+}
+
+// flushSource changes the source's readers ahead of its flush, so that their
+// offsets commit in the same epoch as their entries in the catalog.
+func (a *actor) flushSource(b *Barrier) error {
+	for _, o := range b.attach[a] {
+		if err := a.source.Attach(o.reader.Reader, o.reader.Columns, true, o); err != nil {
+			return err
+		}
+	}
+	for _, o := range a.outputs {
+		if b.Drops(o.consumer) {
+			if err := a.source.Detach(o.reader.Reader); err != nil {
+				return err
+			}
+		}
+	}
+	if c := b.Change.Source; c != nil && c.Relation == a.relation.ID {
+		if err := a.source.Apply(c.Change); err != nil {
+			return err
+		}
+	}
+	err := a.source.Flush(b.Epoch)
+	a.behind.Store(a.source.Behind() && !b.Paused)
+	return err
+}
+
+func (a *actor) close() {
+	for _, s := range a.stages {
+		s.operator.Close()
+	}
+	if a.source != nil {
+		a.source.Close()
+	}
+	a.shard.Close()
+	a.inbox.account.Close()
+}

@@ -1,0 +1,5 @@
+//go:build !invariants
+
+package dataflow
+
+const invariants = false

@@ -1,0 +1,131 @@
+package dataflow
+
+import (
+	"context"
+
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/types"
+	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/codec"
+)
+
+// output is the sending end of one exchange: it copies each row into a batch
+// for the actor that owns the row's vnode. Batches leave when full or at the
+// barrier, so the small ones that a filter leaves are merged on the way.
+type output struct {
+	ctx context.Context
+	// consumer is the relation that the edges lead to.
+	consumer plan.RelationID
+	// columns, if set, picks the columns to send.
+	columns []int
+	// reader is set if the sender is a source, which then picks the columns.
+	reader *plan.SourceScan
+	types  []types.Type
+	// watermarked is set if a column has a watermark.
+	watermarked bool
+	// hasher is nil if every lane gets every row.
+	hasher *codec.Hasher
+	lanes  []lane
+	view   batch.Batch
+}
+
+type lane struct {
+	edge    *edge
+	pending *parcel
+	rows    []int32
+	used    bool // in this epoch
+}
+
+// ownerOf returns which of a fragment's actors owns a vnode. Dealing vnodes out
+// in turn spreads a topic's partitions, which take the first few, evenly too.
+func ownerOf(v storage.Vnode, actors int) int { return int(v) % actors }
+
+func vnodesOf(actor, actors int) storage.Vnodes {
+	var owned storage.Vnodes
+	for v := range storage.AllVnodes.All() {
+		if ownerOf(v, actors) == actor {
+			owned |= 1 << v
+		}
+	}
+	return owned
+}
+
+// Emit implements operators.Output.
+func (o *output) Emit(b *batch.Batch) error {
+	if o.columns != nil {
+		b = o.view.Select(b, o.columns)
+	}
+	o.route(b)
+	rowSize := b.Size() / b.Len()
+	for i := range o.lanes {
+		l := &o.lanes[i]
+		if len(l.rows) == 0 {
+			continue
+		}
+		if p := l.pending; p != nil && (p.Len()+len(l.rows) > batch.MaxRows || p.Size()+rowSize*len(l.rows) > batch.MaxBytes) {
+			if err := l.send(o.ctx); err != nil {
+				return err
+			}
+		}
+		if l.pending == nil {
+			if l.pending = l.edge.spare(); l.pending == nil {
+				l.pending = &parcel{Batch: batch.New(o.types)}
+			}
+		}
+		l.pending.AppendRows(b, l.rows)
+		l.rows, l.used = l.rows[:0], true
+		if !l.edge.charge(l.pending) || l.pending.Full() {
+			if err := l.send(o.ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// route lists each lane's rows.
+func (o *output) route(b *batch.Batch) {
+	if o.hasher == nil {
+		for i := range o.lanes {
+			l := &o.lanes[i]
+			for row := range b.Ops {
+				l.rows = append(l.rows, int32(row))
+			}
+		}
+		return
+	}
+	var laneOf [storage.VnodeCount]*lane
+	for v := range laneOf {
+		laneOf[v] = &o.lanes[ownerOf(storage.Vnode(v), len(o.lanes))]
+	}
+	for row, hash := range o.hasher.Hash(b) {
+		l := laneOf[storage.VnodeOf(hash)]
+		l.rows = append(l.rows, int32(row))
+	}
+}
+
+func (l *lane) send(ctx context.Context) error {
+	p := l.pending
+	l.pending = nil
+	return l.edge.send(ctx, p)
+}
+
+// forward sends what is left of the epoch, and then its barrier, on every edge.
+func (o *output) forward(b *Barrier, watermarks operators.Watermarks) error {
+	for i := range o.lanes {
+		l := &o.lanes[i]
+		if l.pending != nil {
+			if err := l.send(o.ctx); err != nil {
+				return err
+			}
+		}
+		if !l.used {
+			l.edge.shrink()
+		}
+		l.used = false
+		l.edge.sendBarrier(b, watermarks)
+	}
+	return nil
+}

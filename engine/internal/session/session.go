@@ -1,0 +1,130 @@
+// Package session runs one client's statements. It is not part of weir's public API.
+package session
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/pgwire"
+	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage"
+)
+
+// The one database, and the user of a client that names none.
+const (
+	Database    = "dev"
+	DefaultUser = "root"
+)
+
+// Backend opens sessions on a database.
+type Backend struct {
+	DB        *database.DB
+	admission *query.Admission
+	sessions  atomic.Uint64
+}
+
+// NewBackend returns the Backend of a database.
+func NewBackend(db *database.DB) *Backend {
+	return &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits)}
+}
+
+// session belongs to one goroutine.
+type session struct {
+	db     *database.DB
+	client pgwire.Client
+	// name is what weir.waits and weir.memory call the session.
+	name string
+	user string
+	// values holds the settings by their names in lower case, and initial what
+	// they were once the client had connected, to which RESET returns.
+	values, initial map[string]string
+	// scratch is the quota of the statement that runs.
+	scratch *storage.Quota
+	// bound is the catalog that it was bound against.
+	bound     *catalog.Catalog
+	applicant query.Applicant
+
+	// block is nil outside BEGIN and COMMIT.
+	block   *block
+	cursors map[string]*cursor
+	// declared counts the cursors that there have been.
+	declared int
+	// copying is set while a COPY waits for the client's data.
+	copying bool
+}
+
+// Connect implements pgwire.Backend.
+func (b *Backend) Connect(user, name string, startup map[string]string, client pgwire.Client) (pgwire.Session, error) {
+	// A client that is given no database sends the user's name in its place.
+	if name != Database && name != "" && name != user {
+		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database %q does not exist", name).WithHint("The database is called %q.", Database)
+	}
+	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", b.sessions.Add(1)), user: user, values: map[string]string{}, cursors: map[string]*cursor{}}
+	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
+	for _, setting := range settings {
+		s.assign(setting, setting.initial)
+	}
+	// Drivers send their host's preferences unasked, which is no reason to refuse them.
+	for _, name := range slices.Sorted(maps.Keys(startup)) {
+		if err := s.set(name, startup[name]); err != nil {
+			client.Notice(sqlerr.Notice{Warning: true, Message: fmt.Sprintf("ignoring start-up parameter %q: %v", name, err)})
+		}
+	}
+	s.followDefaults()
+	s.initial = maps.Clone(s.values)
+	return s, nil
+}
+
+// Parse implements pgwire.Session.
+func (s *session) Parse(sql string) ([]pgwire.Statement, error) {
+	parsed, err := parser.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	statements := make([]pgwire.Statement, len(parsed))
+	for i, p := range parsed {
+		statements[i] = statement{s, p}
+	}
+	return statements, nil
+}
+
+// Close implements pgwire.Session.
+func (s *session) Close() {
+	if s.block != nil {
+		s.block.writes.Rollback()
+		s.block.releaseSnapshot()
+	}
+	s.closeCursors(everyCursor)
+}
+
+// StatementTimeout implements pgwire.Session.
+func (s *session) StatementTimeout() time.Duration {
+	return time.Duration(s.amount(statementTimeout, durations))
+}
+
+// Patience implements pgwire.Session.
+func (s *session) Patience() time.Duration {
+	if s.block == nil && !s.copying {
+		return 0
+	}
+	return time.Duration(s.amount(idleTimeout, durations))
+}
+
+func (s *session) notice(n sqlerr.Notice) {
+	if level := s.values[minMessages]; level != "error" && (n.Warning || level != "warning") {
+		s.client.Notice(n)
+	}
+}
+
+func (s *session) warn(message string) { s.notice(sqlerr.Notice{Warning: true, Message: message}) }
+
+func (s *session) noticef(format string, args ...any) {
+	s.notice(sqlerr.Notice{Message: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,117 @@
+package session
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// listing is the small table of text that SHOW or EXPLAIN returns.
+type listing struct {
+	tag    string
+	fields []types.Field
+	rows   *batch.Batch
+}
+
+func newListing(tag string, columns ...string) *listing {
+	l := &listing{tag: tag, rows: batch.New(slices.Repeat([]types.Type{types.Text}, len(columns)))}
+	for _, name := range columns {
+		l.fields = append(l.fields, types.Field{Name: name, Type: types.Text})
+	}
+	return l
+}
+
+func (l *listing) add(row ...string) *listing {
+	l.rows.Ops = append(l.rows.Ops, batch.Insert)
+	for i, text := range row {
+		l.rows.Columns[i].AppendRaw([]byte(text))
+	}
+	return l
+}
+
+func (l *listing) emit(out operators.Output) error { return operators.Drain(l.rows, out) }
+
+// show returns what a statement lists, or nil if it is of another kind.
+func (s *session) show(c *catalog.Catalog, bound binder.Statement) (*listing, error) {
+	switch b := bound.(type) {
+	case *binder.Explain:
+		l := newListing("EXPLAIN", "QUERY PLAN")
+		for _, line := range b.Lines {
+			l.add(line)
+		}
+		return l, nil
+	case *binder.ShowNames:
+		l := newListing("SHOW", "name")
+		for _, name := range b.Names {
+			l.add(name)
+		}
+		return l, nil
+	case *binder.ShowIndexes:
+		return showIndexes(c, b.Relation), nil
+	case *binder.ShowFunctions:
+		return showFunctions(c), nil
+	case *binder.ShowColumns:
+		return showColumns(b.Relation), nil
+	case *binder.ShowCreate:
+		return newListing("SHOW", "name", "definition").add(b.Relation.FullName().String(), b.Relation.SQL), nil
+	case *binder.ShowSetting:
+		return s.showSettings(b.Name)
+	}
+	return nil, nil
+}
+
+func showColumns(r *catalog.Relation) *listing {
+	l := newListing("SHOW", "name", "type", "constraint", "comment")
+	for i, column := range r.Visible() {
+		var constraints []string
+		if role := r.Role(i); role != "" {
+			constraints = append(constraints, role)
+		}
+		if column.NotNull && !slices.Contains(r.Key, i) {
+			constraints = append(constraints, "not null")
+		}
+		if column.Default != nil {
+			constraints = append(constraints, "default "+column.Default.SQL)
+		}
+		if !column.Writable() {
+			constraints = append(constraints, "generated")
+		} else if column.Origin != catalog.FromValue {
+			constraints = append(constraints, "include "+string(column.Origin))
+		}
+		l.add(column.Name, column.Type.Format(column.Modifier), strings.Join(constraints, ", "), column.Comment)
+	}
+	if r.Comment != "" {
+		l.add("", string(r.Kind), "", r.Comment)
+	}
+	return l
+}
+
+func (s *session) showSettings(name string) (*listing, error) {
+	list, err := chosen(name)
+	if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		return newListing("SHOW", list[0].name).add(s.values[name]), nil
+	}
+	l := newListing("SHOW", "name", "setting")
+	for _, setting := range list {
+		l.add(setting.name, s.values[strings.ToLower(setting.name)])
+	}
+	return l, nil
+}
+
+func showFunctions(c *catalog.Catalog) *listing {
+	l := newListing("SHOW", "name", "arguments", "return type", "language")
+	for _, signature := range slices.Sorted(maps.Keys(c.Functions())) {
+		f := c.Functions()[signature]
+		l.add(catalog.Name{Schema: f.Schema, Relation: f.Name}.String(), f.Arguments(), f.Result.String(), "sql")
+	}
+	return l
+}

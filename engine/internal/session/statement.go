@@ -1,0 +1,339 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/pgwire"
+	"github.com/weirdb/weir/engine/internal/query"
+	"github.com/weirdb/weir/engine/internal/system"
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
+	"github.com/weirdb/weir/storage"
+)
+
+// statement is bound anew each time that it runs, with its parameters as
+// constants, so it always agrees with the catalog.
+type statement struct {
+	*session
+	parsed *parser.Statement
+}
+
+func (s statement) context(ctx context.Context, v *database.Version, params []types.Value) binder.Context {
+	path, _ := parser.SearchPath(s.values[searchPath]) // which was checked when it was set
+	return binder.Context{
+		Catalog: v.Catalog, System: system.Relation, Now: v.Now,
+		User: s.user, Database: Database, Version: versionBanner, SearchPath: path,
+		Params: params, Prepared: s.prepared, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
+	}
+}
+
+func (s *session) prepared(name string) (*parser.Statement, []types.Type, error) {
+	found, params, err := s.client.Prepared(name)
+	if own, ok := found.(statement); ok || err != nil {
+		return own.parsed, params, err
+	}
+	return nil, nil, sqlerr.Unsupported("EXECUTE of an empty statement")
+}
+
+// Describe implements pgwire.Statement.
+func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types.Type, []types.Field, error) {
+	v := s.pin()
+	defer v.Release()
+	params, bound, err := binder.Describe(s.parsed, s.context(ctx, v, nil), declared)
+	if err := cmp.Or(s.checkFailed(bound), err); err != nil {
+		return nil, nil, err
+	}
+	switch b := bound.(type) {
+	case *binder.Backup:
+		return params, backupFields, nil
+	case *binder.Fetch:
+		if !b.Move {
+			return params, s.Cursor(b.Name), nil
+		}
+	}
+	shown, err := s.show(v.Catalog, bound)
+	if shown == nil {
+		return params, binder.Fields(bound), err
+	}
+	return params, shown.fields, nil
+}
+
+// Execute implements pgwire.Statement.
+func (s statement) Execute(ctx context.Context, params []types.Value) (pgwire.Result, error) {
+	s.scratch = &storage.Quota{Limit: s.amount(tempFileLimit, sizes)}
+	defer func() { s.bound = nil }()
+	for began := time.Now(); ; {
+		result, err := s.attempt(ctx, params, began)
+		if !errors.Is(err, database.ErrOutdated) {
+			return result, err
+		}
+		if s.block != nil && s.block.snapshot != nil {
+			return nil, sqlerr.New(sqlerr.SerializationFailure, "the snapshot of the transaction is older than max_staleness").
+				WithHint("Run the transaction again.")
+		}
+	}
+}
+
+// once is for work that cannot be tried again: it keeps Execute from doing so.
+func once(err error) error {
+	if errors.Is(err, database.ErrOutdated) {
+		return sqlerr.New(sqlerr.SerializationFailure, "a table was altered before the writes to it could commit").
+			WithHint("None of the writes took effect. A transaction that alters a table must do so before it writes to it.")
+	}
+	return err
+}
+
+func (s statement) attempt(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, error) {
+	result, bound, err := s.read(ctx, params, began)
+	if result != nil || err != nil {
+		return result, err
+	}
+	switch b := bound.(type) {
+	case *binder.Write:
+		return s.writeReturning(ctx, b)
+	case *binder.Truncate:
+		return done("TRUNCATE TABLE"), s.truncate(ctx, b)
+	case *binder.Copy:
+		if b.In == nil {
+			return s.copyReturning(ctx, b)
+		}
+		return s.copyIn(ctx, b)
+	case *binder.Fetch:
+		return s.fetch(b)
+	case *binder.Backup:
+		return s.backup(ctx, b)
+	}
+	tag, err := s.control(ctx, bound)
+	if tag == "" {
+		tag, err = s.define(ctx, bound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return done(tag), nil
+}
+
+// read binds the statement, and starts it if it only reads. Any other is left
+// to run without holding a snapshot, since it may take long.
+func (s statement) read(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, binder.Statement, error) {
+	v := s.pin()
+	defer v.Release()
+	s.bound = v.Catalog
+	bound, err := binder.Bind(s.parsed, s.context(ctx, v, params))
+	if err = cmp.Or(s.checkFailed(bound), err); err == nil {
+		err = s.checkFresh(ctx, v, bound, began)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if binder.Plan(bound) != nil {
+		s.noteQuery(v)
+	}
+	switch b := bound.(type) {
+	case *binder.Query:
+		result, err := s.query(ctx, v, b)
+		return result, nil, err
+	case *binder.Declare:
+		return done("DECLARE CURSOR"), nil, s.declare(ctx, v, b)
+	case *binder.Copy:
+		if q, ok := b.Out.(*binder.Query); ok {
+			result, err := s.copyOut(ctx, b, func() (pgwire.Result, error) { return s.query(ctx, v, q) })
+			return result, nil, err
+		}
+	}
+	shown, err := s.show(v.Catalog, bound)
+	if shown == nil {
+		return nil, bound, err
+	}
+	return newRows(shown.tag, shown.fields, func() {}, shown.emit), nil, nil
+}
+
+// query starts a query. One that reads the transaction's own writes runs to its end
+// at once, since those may change before the client has taken all the rows.
+func (s *session) query(ctx context.Context, v *database.Version, q *binder.Query) (pgwire.Result, error) {
+	if s.block != nil && len(s.block.writes.Staged(q.Plan)) > 0 {
+		spool, err := s.spool(q.Fields, func(out operators.Output) error { return s.run(ctx, v, q.Plan, out) })
+		if err != nil {
+			return nil, err
+		}
+		return wholeSpool("SELECT", q.Fields, spool), nil
+	}
+	v.Snapshot.Acquire()
+	in := s.inputs(v)
+	return newRows("SELECT", q.Fields, v.Release, func(out operators.Output) error { return query.Run(ctx, in, q.Plan, out) }), nil
+}
+
+// run runs a plan to its end, over v and the writes of the transaction.
+func (s *session) run(ctx context.Context, v *database.Version, root *plan.Node, out operators.Output) error {
+	in := s.inputs(v)
+	if s.block == nil {
+		return query.Run(ctx, in, root, out)
+	}
+	return s.block.writes.Read(ctx, v, root, func(drafts map[plan.RelationID]storage.Reader) error {
+		in.Drafts = drafts
+		return query.Run(ctx, in, root, out)
+	})
+}
+
+func (s *session) inputs(v *database.Version) query.Inputs {
+	return query.Inputs{
+		By: &s.applicant, LockTimeout: time.Duration(s.amount(lockTimeout, durations)),
+		Store: s.db.Store, Scratch: s.scratch, Catalog: v.Catalog, Snapshot: v.Snapshot, RowsRead: &s.db.RowsRead,
+		System: func(view string, out operators.Output) error { return system.Scan(s.db, v, view, out) },
+	}
+}
+
+func (s *session) caller() database.Caller {
+	return database.Caller{
+		Name: s.name, Notice: s.notice, Scratch: s.scratch, Bound: s.bound,
+		LockTimeout: time.Duration(s.amount(lockTimeout, durations)),
+		Background:  s.values[backgroundDDL] == "on",
+		AllowLoss:   s.values[allowHistoryLoss] == "on",
+	}
+}
+
+// control runs a statement that changes nothing but the session. For any other it returns no tag.
+func (s *session) control(ctx context.Context, bound binder.Statement) (tag string, err error) {
+	switch b := bound.(type) {
+	case *binder.Transaction:
+		return s.transaction(ctx, b)
+	case *binder.Flush:
+		if b.Sources {
+			return "FLUSH", s.db.FlushSources(ctx, s.name)
+		}
+		return "FLUSH", s.db.Flush(ctx, s.name)
+	case *binder.Set:
+		return "SET", s.configure(b.Name, b.Local, func() error { return s.set(b.Name, b.Value) })
+	case *binder.Reset:
+		return "RESET", s.configure(b.Name, b.Local, func() error { return s.reset(b.Name) })
+	case *binder.CloseCursor:
+		return s.closeCursor(b.Name)
+	case *binder.Prepare:
+		return "PREPARE", s.prepare(ctx, b)
+	case *binder.Deallocate:
+		return "DEALLOCATE", s.client.Deallocate(b.Name)
+	case *binder.Discard:
+		return "DISCARD ALL", s.discard()
+	}
+	return "", nil
+}
+
+func (s *session) prepare(ctx context.Context, b *binder.Prepare) error {
+	prepared := statement{s, b.Statement}
+	params, fields, err := prepared.Describe(ctx, b.Params)
+	if err != nil {
+		return err
+	}
+	return s.client.Prepare(b.Name, prepared, params, fields)
+}
+
+func (s *session) discard() error {
+	if s.block != nil {
+		return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
+	}
+	s.closeCursors(everyCursor)
+	s.restore(s.initial)
+	return s.client.Deallocate("")
+}
+
+// command runs a statement that changes the catalog or how the database runs, and returns its tag.
+func (s *session) command(ctx context.Context, bound binder.Statement) (tag string, err error) {
+	switch b := bound.(type) {
+	case *binder.Create:
+		if b.Replaces != nil {
+			return s.replace(ctx, b)
+		}
+		return "CREATE " + strings.ToUpper(string(b.Relation.Kind)), s.create(ctx, b)
+	case *binder.CreateFilled:
+		return s.createFilled(ctx, b)
+	case *binder.Amend:
+		return b.Tag, s.db.Amend(ctx, s.caller(), b)
+	case *binder.DropSchemas:
+		return "DROP SCHEMA", s.cascaded(s.db.DropSchemas(ctx, s.caller(), b.Names, b.Cascade))
+	case *binder.Drop:
+		return "DROP " + strings.ToUpper(string(b.Kind)), s.drop(ctx, b)
+	case *binder.Rebuild:
+		return b.Tag, s.rebuild(ctx, b)
+	case *binder.Cancel:
+		return alterTag(b.Relation.Kind), s.db.Cancel(ctx, s.caller(), b.Relation)
+	case *binder.Rename:
+		return alterTag(b.Kind), s.db.Rename(ctx, s.caller(), b.Relations, b.Names)
+	case *binder.Resume:
+		return alterTag(b.Relation.Kind), s.db.Resume(ctx, s.caller(), b)
+	case *binder.Revive:
+		return alterTag(b.Relation.Kind), s.db.Revive(ctx, s.caller(), b.Relation)
+	case *binder.CreateFunction:
+		return "CREATE FUNCTION", s.db.CreateFunction(ctx, s.caller(), b.Function, b.Replace)
+	case *binder.DropFunctions:
+		return "DROP FUNCTION", s.db.DropFunctions(ctx, s.caller(), b.Functions)
+	case *binder.Pause:
+		if b.Resume {
+			return "RESUME", s.db.SetPaused(ctx, s.name, false)
+		}
+		return "PAUSE", s.db.SetPaused(ctx, s.name, true)
+	case *binder.Reconnect:
+		return "ALTER " + strings.ToUpper(string(b.Relation.Kind)), s.db.Reconnect(ctx, s.caller(), b.Relation, b.Options)
+	case *binder.PauseBackups:
+		if b.Resume {
+			return "RESUME BACKUPS", s.db.SetSchedulePaused(ctx, s.caller(), false)
+		}
+		return "PAUSE BACKUPS", s.db.SetSchedulePaused(ctx, s.caller(), true)
+	}
+	return "", fmt.Errorf("cannot run a %T", bound)
+}
+
+func (s *session) create(ctx context.Context, b *binder.Create) error {
+	return s.unlessExists(b, s.db.Create(ctx, s.caller(), b.Relation))
+}
+
+func (s *session) createFilled(ctx context.Context, b *binder.CreateFilled) (tag string, err error) {
+	st := &stager{Write: &binder.Write{Verb: binder.Insert, Table: b.Relation}}
+	err = s.db.CreateFilled(ctx, s.caller(), b.Relation, func(v *database.Version, w *dataflow.Write) error {
+		if err := s.caller().Unchanged(v.Catalog, b.Rows); err != nil {
+			return err
+		}
+		st.to = w
+		return s.run(ctx, v, b.Rows, st)
+	})
+	if err != nil {
+		return "CREATE TABLE AS", s.unlessExists(&b.Create, err)
+	}
+	return fmt.Sprintf("SELECT %d", st.count), nil
+}
+
+// unlessExists applies IF NOT EXISTS to the outcome of a CREATE.
+func (s *session) unlessExists(b *binder.Create, err error) error {
+	if err != nil && b.IfNotExists && sqlerr.From(err).Code == sqlerr.DuplicateTable {
+		s.noticef("%v, skipping", err)
+		return nil
+	}
+	return err
+}
+
+func (s *session) drop(ctx context.Context, b *binder.Drop) error {
+	if len(b.Relations) == 0 {
+		return nil
+	}
+	return s.cascaded(s.db.Drop(ctx, s.caller(), b.Relations, b.Cascade))
+}
+
+// cascaded gives notice of what a DROP has taken with it.
+func (s *session) cascaded(dependants []*catalog.Relation, err error) error {
+	if len(dependants) > 0 {
+		s.noticef("drop cascades to %s", database.Names(dependants...))
+	}
+	return err
+}

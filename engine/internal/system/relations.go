@@ -1,0 +1,100 @@
+package system
+
+import (
+	"cmp"
+
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/plan"
+)
+
+func (s *scan) state(r *catalog.Relation) string {
+	switch {
+	case r.Suspended != "" && s.Catalog.Successor(r) == nil:
+		return "suspended"
+	case s.Catalog.Successor(r) != nil:
+		return "rebuilding"
+	case r.Creating:
+		return "creating"
+	case s.Paused:
+		return "paused"
+	}
+	return "running"
+}
+
+// relations lists all that runs a query of its own, and anything that is suspended.
+func relations(s *scan) error {
+	for _, r := range s.Catalog.All() {
+		if r.Replaces != 0 || r.Suspended == "" && (r.Kind == catalog.Source || r.Kind == catalog.Table || r.Kind == catalog.View) {
+			continue
+		}
+		// Progress is the successor's. A suspended relation's own state may be unreadable.
+		working := cmp.Or(s.Catalog.Successor(r), r)
+		if working.Suspended != "" {
+			s.add(r.Name, string(r.Kind), s.state(r), nil, nil, nil, r.SQL, nil, r.Suspended, nil, nil, r.Schema)
+			continue
+		}
+		backfilled, _, err := operators.BackfillProgress(s.Snapshot, working.Plan)
+		if err != nil {
+			return err
+		}
+		failures, err := operators.ReadTally(s.Snapshot, working.Failures)
+		if err != nil {
+			return err
+		}
+		lag, through, err := s.freshness(r)
+		if err != nil {
+			return err
+		}
+		s.add(r.Name, string(r.Kind), s.state(r), backfilled, failures.Count, failures.Note, r.SQL, s.db.Progress.Rows(working.ID), r.Suspended, lag, through, r.Schema)
+	}
+	return nil
+}
+
+// freshness describes the contents that a query would read. Both values are NULL if no
+// topic feeds them, or they no longer follow it.
+func (s *scan) freshness(r *catalog.Relation) (lag, through any, err error) {
+	f, err := s.db.Freshness(s.Version, r)
+	if err != nil || f.Source == nil || r.Suspended != "" {
+		return nil, nil, err
+	}
+	if f.Through.IsZero() {
+		return known(f.Lag), nil, nil
+	}
+	return known(f.Lag), f.Through, nil
+}
+
+func sinks(s *scan) error {
+	for _, r := range s.Catalog.All() {
+		if r.Kind != catalog.Sink || r.Replaces != 0 {
+			continue
+		}
+		totals, err := operators.ReadTally(s.Snapshot, r.Plan.Op.(*plan.Blackhole).Totals)
+		if err != nil {
+			return err
+		}
+		s.add(r.Name, "blackhole", s.state(r), totals.Count, totals.Sum, r.Schema)
+	}
+	return nil
+}
+
+func comments(s *scan) error {
+	add := func(kind, schema, name, column, comment string) {
+		if comment != "" {
+			s.add(kind, schema, name, column, comment)
+		}
+	}
+	for _, schema := range s.Catalog.Schemas() {
+		add("schema", schema.Name, "", "", schema.Comment)
+		for _, r := range s.Catalog.In(schema.Name) {
+			add(string(r.Kind), r.Schema, r.Name, "", r.Comment)
+			for _, c := range r.Columns {
+				add("column", r.Schema, r.Name, c.Name, c.Comment)
+			}
+		}
+	}
+	for _, f := range s.Catalog.Functions() {
+		add("function", f.Schema, f.Name+"("+f.Arguments()+")", "", f.Comment)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package system computes the views of schema weir. It is not part of weir's
+// public API, though the views and their columns are.
+package system
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// view is declared by its columns, written as SQL would, and its rows.
+type view struct {
+	columns string
+	rows    func(s *scan) error
+}
+
+var views = map[string]view{
+	"views":             {"name text, kind text, state text, backfilled_rows int8, error_count int8, error_sample text, definition text, processed_rows int8, reason text, lag int8, read_through timestamptz, schema text", relations},
+	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, schema text", sinks},
+	"sources":           {"name text, topic text, state text, partitions int4, offsets text, lag int8, dead_letters int8, dead_letters_trimmed int8, last_error text, watermark text, watermark_partition int4, late_records int8, schema text", sources},
+	"source_partitions": {"source text, partition int4, generation int8, next_offset int8, end_offset int8, lag int8, watermark text, idle bool, late_records int8, schema text", partitions},
+	"source_gaps":       {"source text, partition int4, kind text, from_offset int8, to_offset int8, recorded_at timestamptz, schema text", gaps},
+	"dead_letters":      {"source text, partition int4, offset int8, reason text, raw bytea, length int8, generation int8, recorded_at timestamptz, schema text", deadLetters},
+	"watermarks":        {"relation text, column_name text, watermark text, late_rows int8, schema text", watermarks},
+	"comments":          {"kind text, schema text, name text, column_name text, comment text", comments},
+	"epochs":            {"epoch int8, barrier_at timestamptz, committed_at timestamptz, seal_time interval, commit_time interval, keys int8, bytes int8", epochs},
+	"backups":           {"id text, destination text, state text, started_at timestamptz, finished_at timestamptz, epoch int8, files int8, bytes int8, done_bytes int8, copied_bytes int8, commit_stall interval, error text", backups},
+	"database":          {"lineage text, restored_from text, state text, backup_schedule text, last_backup text, last_backup_at timestamptz", identity},
+	"memory":            {"pool text, owner text, bytes int8, pool_limit int8", memory},
+	"waits":             {"waiter text, kind text, object text, holder text, since timestamptz, age interval", blocked},
+}
+
+// Relation describes the view of that name, or returns nil.
+func Relation(name string) *catalog.Relation {
+	v, ok := views[name]
+	if !ok {
+		return nil
+	}
+	r := &catalog.Relation{Schema: catalog.System, Name: name, Kind: catalog.SystemView}
+	for i, declaration := range strings.Split(v.columns, ", ") {
+		column, typeName, _ := strings.Cut(declaration, " ")
+		t, _ := types.ByName(typeName)
+		r.Columns = append(r.Columns, catalog.Column{ID: uint32(i), Name: column, Type: t})
+	}
+	return r
+}
+
+// Scan emits the rows of a view, each followed by a row id. What is stored is read
+// from v, and so agrees with the other relations in the query.
+func Scan(db *database.DB, v *database.Version, name string, out operators.Output) error {
+	s := &scan{db: db, Version: v, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
+	if err := views[name].rows(s); err != nil {
+		return err
+	}
+	if s.err != nil {
+		return s.err
+	}
+	return operators.Drain(s.rows, out)
+}
+
+type scan struct {
+	db *database.DB
+	*database.Version
+	out   operators.Output
+	rows  *batch.Batch
+	count uint64
+	// err is the first failure of the output, after which rows are dropped.
+	err error
+}
+
+// add appends a row. An empty string is NULL.
+func (s *scan) add(row ...any) {
+	if s.err != nil {
+		return
+	}
+	for i, cell := range row {
+		switch c := s.rows.Columns[i]; v := cell.(type) {
+		case nil:
+			c.AppendNull()
+		case string:
+			if v == "" {
+				c.AppendNull()
+			} else {
+				c.AppendRaw([]byte(strings.ReplaceAll(strings.ToValidUTF8(v, "\uFFFD"), "\x00", "\uFFFD")))
+			}
+		case []byte:
+			c.AppendRaw(v)
+		case bool:
+			batch.Append(c, v)
+		case int32:
+			batch.Append(c, v)
+		case int64:
+			batch.Append(c, v)
+		case time.Time:
+			batch.Append(c, v.UnixMicro())
+		case time.Duration:
+			batch.Append(c, types.Span{Micros: v.Microseconds()})
+		default:
+			panic(fmt.Sprintf("system: no column takes a %T", cell))
+		}
+	}
+	batch.Append(s.rows.Columns[len(row)], types.WrittenID(0, s.count))
+	s.rows.Ops, s.count = append(s.rows.Ops, batch.Insert), s.count+1
+	s.err = operators.DrainFull(s.rows, s.out)
+}

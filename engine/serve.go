@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirdb/weir/engine/internal/metrics"
+	"github.com/weirdb/weir/engine/internal/pgwire"
+)
+
+// httpTimeout bounds how long an HTTP client may take over a request, or stay idle.
+const httpTimeout = 30 * time.Second
+
+// Serve answers PostgreSQL clients on sql, and HTTP requests on web unless that
+// is nil. It returns nil once ctx has ended or the DB is closing, and has then
+// closed both listeners and every connection.
+func (db *DB) Serve(ctx context.Context, sql, web net.Listener) error {
+	ctx, leave, err := db.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	routes, err := db.routes()
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return pgwire.Serve(ctx, sql, db.backend, db.backend.DB.Budget, db.logger) })
+	if web != nil {
+		server := &http.Server{Handler: db.admitting(routes), ReadTimeout: httpTimeout, ErrorLog: slog.NewLogLogger(db.logger.Handler(), slog.LevelWarn)}
+		group.Go(func() error {
+			if err := server.Serve(web); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+		group.Go(func() error {
+			<-ctx.Done()
+			return server.Close()
+		})
+	}
+	return group.Wait()
+}
+
+// admitting makes Close wait for the requests that are under way.
+func (db *DB) admitting(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, leave, err := db.enter(r.Context())
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		defer leave()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+func (db *DB) routes() (http.Handler, error) {
+	measurements, err := metrics.Handler(db.backend.DB)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", measurements)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := db.backend.DB.Failure(); err != nil {
+			http.Error(w, "recovering: "+err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return mux, nil
+}

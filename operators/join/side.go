@@ -1,0 +1,179 @@
+package join
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/keymap"
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/budget"
+	"github.com/weirdb/weir/storage/codec"
+)
+
+// side is the stored rows of one input. A value is the row's used columns, after
+// its degree if the side is outer.
+type side struct {
+	// outer is set if it matters to the output whether a row has a match.
+	outer bool
+	// unwanted is set once the other input has ended, and nothing will probe this.
+	unwanted bool
+	// The side's columns are offset to offset+width in a pair. The output and the
+	// condition need those that used lists.
+	offset, width int
+	used          []int
+	// tested lists the columns that decide what a row matches.
+	tested []int
+
+	hasher          *codec.Hasher
+	joinKey, rowKey codec.Keys
+	strict          codec.Keys // the part of joinKey in which NULL equals nothing
+	rows            codec.Rows
+	table           *storage.Table
+	key             storage.Key
+
+	cache   cache
+	marks   marks
+	account *budget.Account
+	asked   int // the cache's size when the budget was last asked
+	missing []int32
+}
+
+// A degree has a fixed size so that it can be changed in place.
+const degreeSize = 8
+
+func degree(value []byte) uint64       { return binary.LittleEndian.Uint64(value) }
+func setDegree(value []byte, n uint64) { binary.LittleEndian.PutUint64(value, n) }
+
+func newSide(env operators.Env, n *plan.Node, op *plan.Join, port, offset int, used []int) *side {
+	input, keys := n.Inputs[port], op.Keys[port]
+	s := &side{
+		outer: op.Kind.Preserves(port) || op.Kind == plan.SemiJoin && port == 0, offset: offset, width: len(input.Columns),
+		hasher: codec.NewHasher(keys), table: env.State.Table(op.State[port]),
+	}
+	conditional := op.Condition.Columns()
+	for c := range s.width {
+		if slices.Contains(used, offset+c) {
+			s.used = append(s.used, c)
+		}
+		if slices.Contains(keys, c) || slices.Contains(conditional, offset+c) {
+			s.tested = append(s.tested, c)
+		}
+	}
+	var strict []int
+	for k, c := range keys {
+		if !slices.Contains(op.NullSafe, k) {
+			strict = append(strict, c)
+		}
+	}
+	of := input.Types()
+	s.strict = codec.NewKeys(of, strict)
+	rest := slices.DeleteFunc(slices.Clone(input.Key), func(c int) bool { return slices.Contains(keys, c) })
+	s.joinKey, s.rowKey, s.rows = codec.NewKeys(of, n.StateOrder(keys)), codec.NewKeys(of, rest), codec.NewRows(codec.Fields(of, s.used))
+	return s
+}
+
+func (s *side) holds(pairColumn int) bool {
+	return pairColumn >= s.offset && pairColumn < s.offset+s.width
+}
+
+func (s *side) encode(dst []byte, b *batch.Batch, row int) []byte {
+	if s.outer {
+		dst = binary.LittleEndian.AppendUint64(dst, 0)
+	}
+	return s.rows.Append(dst, b.Columns, row)
+}
+
+func (s *side) decode(value []byte, pairs *batch.Batch) error {
+	if s.outer {
+		if len(value) < degreeSize {
+			return codec.ErrCorrupt
+		}
+		value = value[degreeSize:]
+	}
+	return s.rows.Decode(value, pairs.Columns[s.offset:])
+}
+
+// apply stores or removes a row of the input, whose encoded form is value.
+func (s *side) apply(op batch.Op, group storage.Key, b *batch.Batch, row int, value []byte, matches uint64) error {
+	if s.unwanted {
+		return nil
+	}
+	s.key = s.rowKey.Append(append(s.key[:0], group...), b, row)
+	if op.Retracts() {
+		s.cache.remove(group, s.key)
+		s.marks.remove(group)
+		return s.table.Delete(s.key)
+	}
+	if s.outer {
+		setDegree(value, matches)
+	}
+	s.cache.store(group, s.key, value)
+	s.marks.store(group, s.key)
+	return s.table.Put(s.key, value)
+}
+
+// groupOf reuses dst for the group of a row whose join key has the given hash. A
+// row with a NULL that equals nothing, now or later, has none.
+func (s *side) groupOf(dst storage.Key, b *batch.Batch, row int, hash uint64) (group storage.Key, ok bool) {
+	if s.strict.HasNull(b, row) {
+		return dst, false
+	}
+	return storage.Key(s.joinKey.Append(dst.Start(storage.VnodeOf(hash)), b, row)).EndGroup(), true
+}
+
+// readBytes is how much the cache may grow before the budget is asked.
+const readBytes = 4 * batch.MaxBytes
+
+// readFrom reads in key order the groups that are numbered from first on. If they
+// are wide it leaves some unread, to be read when they are probed.
+func (s *side) readFrom(first int) (err error) {
+	limit := len(s.cache.data) + readBytes
+	s.missing = s.cache.ids.Sorted(s.missing, first)
+	for i := 0; i < len(s.missing) && len(s.cache.data) < limit && err == nil; i++ {
+		err = s.read(s.missing[i])
+	}
+	return err
+}
+
+// read makes an unread group held or large.
+func (s *side) read(id int32) error {
+	c := &s.cache
+	c.groups[id].state = held
+	return s.marks.scan(s.table, c.ids.Key(id), func(key storage.Key, value []byte) (bool, error) {
+		return c.insert(id, key, value), nil
+	})
+}
+
+// group returns the cache's entry for a group, held or large, or nil if the group
+// is known to be empty. It is valid until the cache next changes.
+func (s *side) group(key storage.Key) (*cachedGroup, error) {
+	c := &s.cache
+	id, found := c.ids.Find(key)
+	if !found && c.complete {
+		return nil, nil
+	}
+	if found && c.groups[id].state != unread {
+		return &c.groups[id], nil
+	}
+	if c.size()-s.asked > readBytes {
+		s.charge()
+	}
+	id = c.open(key)
+	err := s.read(id)
+	return &c.groups[id], err
+}
+
+// charge brings the budget up to date, and drops the cache if that is refused.
+func (s *side) charge() {
+	if s.cache.wasteful() {
+		s.cache = s.cache.compacted()
+	}
+	if !keymap.Keep(s.account, s.cache.size()+s.marks.size()) {
+		s.cache = cache{complete: s.cache.complete && s.cache.ids.Len() == 0}
+		s.account.Set(int64(s.marks.size()))
+	}
+	s.asked = s.cache.size()
+}

@@ -1,0 +1,123 @@
+// Package kafka turns a topic into rows, exactly once. It is not part of weir's
+// public API.
+//
+// A Connector stands for one source, and has a Source on each of its actors. A
+// Source reads the partitions whose vnodes it owns, and writes how far it got
+// into a state table, so that offsets commit with the rows that they explain.
+// What the engine asks about a source is answered from that committed state.
+//
+// Each partition has a history: it begins at the declared start and is broken
+// by the jumps that ALTER SOURCE made. The head cursor extends the history, for
+// all the readers that are up to date. A later reader replays it on a cursor of
+// its own until it meets the head, and so gets the same rows under the same ids.
+package kafka
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/storage/budget"
+)
+
+// Connector is what the actors of one source share. It is safe for concurrent use.
+type Connector struct {
+	relation *catalog.Relation
+	// latest is the relation with its present name and columns.
+	latest  atomic.Pointer[catalog.Relation]
+	options options
+	client  *client.Client
+	intake  *intake
+	leave   func() // the intake
+	logger  *slog.Logger
+
+	// stopped counts the Sources that hold a stop. While any does, all stand still.
+	stopped atomic.Int32
+
+	mu      sync.Mutex
+	sources map[*Source]activity
+	// sightings holds the last stable offsets that each partition has shown.
+	sightings map[int32]sightings
+	lastError error
+	board     board
+}
+
+// activity is what a Source says of itself that no commit records.
+type activity struct{ reading, retrying bool }
+
+// Prepare checks a new relation's connector against the broker, and returns the
+// value for its Start.
+func Prepare(ctx context.Context, rel *catalog.Relation) (catalog.Start, error) {
+	c, err := Open(rel, budget.New(0), slog.Default()) // it fetches no records
+	if err != nil {
+		return catalog.Start{}, err
+	}
+	defer c.Close()
+	topic, offsets, err := c.survey(ctx, c.options.start)
+	if err != nil {
+		return catalog.Start{}, err
+	}
+	return catalog.Start{TopicID: topic.ID, Offsets: offsets[0]}, nil
+}
+
+// Open returns the connector of a source or a table. It does no I/O.
+func Open(rel *catalog.Relation, memory *budget.Budget, logger *slog.Logger) (*Connector, error) {
+	o, err := parseOptions(rel.Connector.Options)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkEventTime(rel); err != nil {
+		return nil, err
+	}
+	if _, err := newLayout(rel, nil); err != nil {
+		return nil, err
+	}
+	intake, leave := joinIntake(memory)
+	c := &Connector{
+		relation:  rel,
+		options:   o,
+		client:    client.New(o.brokers, o.clientID),
+		intake:    intake,
+		leave:     leave,
+		logger:    logger,
+		sources:   map[*Source]activity{},
+		sightings: map[int32]sightings{},
+	}
+	c.Redeclare(rel)
+	return c, nil
+}
+
+// Redeclare changes what messages call the source, and the columns of the Sources to come.
+func (c *Connector) Redeclare(rel *catalog.Relation) { c.latest.Store(rel) }
+
+func (c *Connector) name() string { return c.latest.Load().FullName().String() }
+
+// Close drops the connections to the brokers. The Sources are closed first.
+func (c *Connector) Close() {
+	c.client.Close()
+	c.leave()
+}
+
+func (c *Connector) locked(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+}
+
+// eachSource calls f, which must not block, on every open Source.
+func (c *Connector) eachSource(f func(*Source)) {
+	c.locked(func() {
+		for s := range c.sources {
+			f(s)
+		}
+	})
+}
+
+// sawEnd notes that a partition held no more than end at some time.
+func (c *Connector) sawEnd(partition int32, end int64, at time.Time) {
+	c.locked(func() { c.sightings[partition] = c.sightings[partition].add(sighting{end, at}) })
+}

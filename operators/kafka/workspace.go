@@ -1,0 +1,84 @@
+package kafka
+
+import (
+	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/sql/batch"
+)
+
+const (
+	// leastRoom holds a batch of the size that Java's producer makes by default,
+	// inflated fourfold.
+	leastRoom = 64 << 10
+	// roomGrowth keeps the work lost on batches that did not fit under a third.
+	roomGrowth = 4
+)
+
+// workspace is a Source's leave to decode. Without it a Source has no buffers.
+type workspace struct {
+	claim *claim
+	// room is the largest inflated batch that the claim covers.
+	room int
+	used bool // in this epoch
+}
+
+// workspaceBytes covers a batch that is one record, inflated, copied by the
+// decoder and made a row, and ordinary rows in buffers that grew by doubling.
+func workspaceBytes(room int) int { return 3*room + 2*batch.MaxBytes }
+
+// enterWorkspace reports whether the Source may decode. If not, it is polled
+// when it may.
+func (s *Source) enterWorkspace() bool {
+	w := &s.workspace
+	if w.claim == nil {
+		w.claim = s.shared.intake.workspaces.ask(workspaceBytes(w.room), s.requests.signal)
+	}
+	w.used = true
+	return w.claim.granted.Load()
+}
+
+// leaveWorkspace lets go of every buffer, and sets the room to ask for next.
+// No chunk may be open, and no row waiting.
+func (s *Source) leaveWorkspace(room int) {
+	w := &s.workspace
+	w.room = min(max(room, leastRoom), s.shared.intake.batchBytes)
+	if w.claim != nil {
+		s.queue.records = client.Records{}
+		s.emitter.release()
+		w.claim.release()
+		w.claim = nil
+		s.charge()
+	}
+}
+
+// yieldWorkspace follows a chunk whose largest batch had the given size. It
+// leaves the workspace if that is far too large, or is better used by another.
+func (s *Source) yieldWorkspace(largest int) error {
+	room := s.workspace.room
+	if room > leastRoom && largest < room/(roomGrowth*roomGrowth) {
+		room /= roomGrowth
+	}
+	contended, crowded := s.shared.intake.workspaces.pressure()
+	if room == s.workspace.room && !contended && (!crowded || len(s.queue.chunks) > 0) {
+		return nil
+	}
+	return s.moveWorkspace(room)
+}
+
+// moveWorkspace emits the rows that wait, and leaves the workspace.
+func (s *Source) moveWorkspace(room int) error {
+	err := s.emitter.emit()
+	s.leaveWorkspace(room)
+	return err
+}
+
+// charge tells the budget what the Source holds, apart from answers.
+func (s *Source) charge() {
+	held := s.heldBytes()
+	s.shared.intake.held.Add(int64(held - s.held))
+	total := held
+	if s.workspace.claim != nil {
+		total += s.emitter.capacity() + s.queue.records.Capacity()
+	}
+	s.memory.Add(int64(total - s.charged))
+	s.held, s.charged = held, total
+}

@@ -1,0 +1,5 @@
+//go:build !integration
+
+package optest
+
+const manyRows = 40_000

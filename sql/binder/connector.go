@@ -1,0 +1,154 @@
+package binder
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
+)
+
+func (b *binder) options(list []parser.Option) map[string]string {
+	if len(list) == 0 {
+		return nil
+	}
+	options := map[string]string{}
+	for _, o := range list {
+		if _, twice := options[o.Name]; twice {
+			panic(b.fail(position(o.Position), sqlerr.New(sqlerr.SyntaxError, `option "%s" is given more than once`, o.Name)))
+		}
+		options[o.Name] = o.Value
+	}
+	return options
+}
+
+// checkConnectorName refuses a connector other than the one that there is.
+func (b *binder) checkConnectorName(c *parser.Create, only string) {
+	for _, o := range c.Options {
+		if o.Name == "connector" && !strings.EqualFold(o.Value, only) {
+			panic(b.fail(position(o.Position), sqlerr.Unsupported(`connector "%.63s" for a %s`, o.Value, c.Kind).
+				WithHint("Use connector = '%s'.", only)))
+		}
+	}
+}
+
+// connector checks the shape of a source's or a table's clauses. The options
+// and the format themselves are for the connector to judge.
+func (b *binder) connector(c *parser.Create, options []parser.Option) *catalog.Connector {
+	b.checkConnectorName(c, "kafka")
+	where := position(c.FormatPosition)
+	if len(options) == 0 || c.Format == "" {
+		panic(b.fail(where, sqlerr.New(sqlerr.SyntaxError, `%s "%s" needs both WITH and FORMAT to read a topic`, c.Kind, c.Name.Relation).
+			WithHint("End the statement with WITH (connector = 'kafka', topic = '...', properties.bootstrap.server = '...') FORMAT PLAIN ENCODE JSON.")))
+	}
+	return &catalog.Connector{Options: b.options(options), Format: c.Format, Encoding: c.Encoding, FormatOptions: b.options(c.FormatOptions)}
+}
+
+// includable gives the types that a part of a record can have, the usual one first.
+var includable = map[catalog.Origin][]types.Type{
+	catalog.FromKey:       {types.Bytea, types.Text},
+	catalog.FromPartition: {types.Int32},
+	catalog.FromOffset:    {types.Int64},
+	catalog.FromTimestamp: {types.Timestamptz},
+}
+
+// include fills a column from a part of each record. It adds the column, unless
+// that is declared already, which is how a key comes to be text.
+func (b *binder) include(r *catalog.Relation, include parser.Include) {
+	where, clause := position(include.Position), "INCLUDE "+strings.ToUpper(string(include.Part))
+	switch {
+	case r.Connector == nil:
+		panic(b.fail(where, invalidTable("%s needs a connector", clause).WithHint("It takes a column from each Kafka record.")))
+	case included(r, include.Part) >= 0:
+		panic(b.fail(where, sqlerr.New(sqlerr.SyntaxError, "%s is given more than once", clause)))
+	}
+	name, allowed := cmp.Or(include.Name, "_rw_kafka_"+string(include.Part)), includable[include.Part]
+	i := slices.Index(columnNames(r), name)
+	if i < 0 || r.Columns[i].Origin != catalog.FromValue {
+		b.addColumn(where, r, catalog.Column{Name: name, Type: allowed[0], Origin: include.Part})
+		return
+	}
+	c := &r.Columns[i]
+	if !slices.Contains(allowed, c.Type) || c.Modifier.Set {
+		panic(b.fail(where, sqlerr.New(sqlerr.DatatypeMismatch, `%s cannot fill column "%s" of type %s`, clause, name, c.Type.Format(c.Modifier)).
+			WithHint("Declare it as %s, or leave it out of the list of columns.", allowed[len(allowed)-1])))
+	}
+	c.Origin = include.Part
+}
+
+// included returns the column that holds a part of the record, or -1.
+func included(r *catalog.Relation, part catalog.Origin) int {
+	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Origin == part })
+}
+
+// checkUpsertFormat makes sure that a record's key alone says which row to delete.
+func (b *binder) checkUpsertFormat(where place, r *catalog.Relation, c *parser.Create) {
+	const keys = "The primary key must be the column of INCLUDE KEY alone, or columns that are fields of the record's key."
+	switch {
+	case r.Kind == catalog.Source:
+		panic(b.fail(where, invalidTable("a source cannot have FORMAT UPSERT").
+			WithHint("A source keeps no rows to replace or delete. Use CREATE TABLE, with a primary key.")))
+	case c.AppendOnly.Given:
+		panic(b.fail(where, errAppendOnly("FORMAT UPSERT")))
+	case len(r.Key) == 0:
+		panic(b.fail(where, invalidTable("FORMAT UPSERT needs a primary key").WithHint(keys)))
+	}
+	for _, i := range r.Key {
+		if column := r.Columns[i]; column.Origin != catalog.FromValue && (column.Origin != catalog.FromKey || len(r.Key) > 1) {
+			panic(b.fail(where, invalidTable(`FORMAT UPSERT cannot have column "%s" in this primary key`, column.Name).WithHint(keys)))
+		}
+	}
+}
+
+func (b *binder) checkSink(c *parser.Create) {
+	b.checkConnectorName(c, "blackhole")
+	for _, o := range c.Options {
+		if o.Name != "connector" {
+			panic(b.fail(position(o.Position), suggesting(
+				sqlerr.New(sqlerr.InvalidParameterValue, `a blackhole sink has no option "%s"`, o.Name), o.Name, []string{"connector"})))
+		}
+	}
+	if len(b.options(c.Options)) == 0 {
+		panic(b.fail(position(c.FormatPosition), sqlerr.New(sqlerr.SyntaxError, `sink "%s" needs a connector`, c.Name.Relation).
+			WithHint("End the statement with WITH (connector = 'blackhole').")))
+	}
+	b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a blackhole sink")
+}
+
+// altered finds the relation of an ALTER. weir.sources lists tables with a connector
+// too, so ALTER SOURCE serves both.
+func (b *binder) altered(kind catalog.Kind, name parser.Name) *catalog.Relation {
+	if kind == catalog.Source {
+		return b.relation(name)
+	}
+	return b.relationOfKind(name, kind, "ALTER")
+}
+
+func (b *binder) reconnect(s *parser.Reconnect) Statement {
+	r := b.altered(s.Kind, s.Name)
+	if r.Connector == nil {
+		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.WrongObjectType, `%s "%s" does not read a topic`, r.Kind, r.Name)))
+	}
+	return &Reconnect{Relation: r, Options: b.options(s.Options)}
+}
+
+func (b *binder) resume(s *parser.Resume) Statement {
+	r := b.altered(s.Kind, s.Name)
+	if r.Suspended != "" && s.Mode == parser.ResumeInPlace {
+		return &Revive{Relation: r}
+	}
+	if r.Connector == nil {
+		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.WrongObjectType, `%s "%s" is not suspended, and has no connector to resume`, r.Kind, r.Name)))
+	}
+	bound := &Resume{Relation: r, Mode: s.Mode, Offsets: maps.Clone(s.Offsets)}
+	if s.Mode == parser.ResumeAtTimestamp {
+		raw, err := types.Timestamptz.InZone(b.Setting.Zone).ParseText(nil, []byte(s.Timestamp))
+		b.check(position(s.TimestampPosition), err)
+		bound.Timestamp = types.Load[int64](raw)
+	}
+	return bound
+}

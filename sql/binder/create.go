@@ -1,0 +1,163 @@
+package binder
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan/planner"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+func (b *binder) create(c *parser.Create) Statement {
+	r := &catalog.Relation{Name: c.Name.Relation, Kind: c.Kind, SQL: b.source.Text}
+	old := b.replaced(c, r)
+	if old != nil {
+		r.Schema = old.Schema
+	} else {
+		r.Schema = b.creationSchema(c.Name)
+	}
+	switch {
+	case c.Query == nil:
+		b.defineTable(r, c)
+	case c.Kind == catalog.Table:
+		return b.createTableAs(r, c)
+	case c.Kind == catalog.View:
+		b.definePlainView(r, c)
+	default:
+		b.defineView(r, c)
+	}
+	b.qualify(r, r.Inputs)
+	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
+}
+
+func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
+	if slices.ContainsFunc(r.Columns, func(other catalog.Column) bool { return other.Name == c.Name }) {
+		panic(b.fail(where, duplicateColumn(c.Name)))
+	}
+	c.ID = uint32(len(r.Columns))
+	r.Columns = append(r.Columns, c)
+	b.checkWidth(where, len(r.Columns))
+}
+
+func (b *binder) defineView(r *catalog.Relation, c *parser.Create) {
+	if r.Kind == catalog.Sink {
+		b.checkSink(c)
+	}
+	b.view = true
+	root := b.defineColumns(r, c)
+	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finish(root), b.Catalog, c.EmitOnClose.Given))
+}
+
+func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
+	var primary *pg.Constraint
+	var key []string
+	setKey := func(constraint *pg.Constraint, names []string) {
+		b.refuse(r.Kind == catalog.Source, constraint, "a primary key on a source, as opposed to a table with a connector,")
+		if primary != nil {
+			panic(b.fail(constraint, invalidTable(`multiple primary keys for table "%s" are not allowed`, r.Name)))
+		}
+		primary, key = constraint, names
+	}
+	generations := map[int]*pg.Constraint{}
+	for _, element := range c.Elements {
+		switch n := element.Node.(type) {
+		case *pg.Node_ColumnDef:
+			column, generation := b.columnDefinition(n.ColumnDef, setKey)
+			generations[len(r.Columns)] = generation
+			b.addColumn(n.ColumnDef, r, column)
+		case *pg.Node_Constraint:
+			b.checkConstraint(n.Constraint)
+			setKey(n.Constraint, identifiers(n.Constraint.Keys))
+		default:
+			panic(b.unsupportedNode(element))
+		}
+	}
+	own, others := b.splitOptions(c)
+	if r.Kind == catalog.Source || len(others) > 0 || c.Format != "" {
+		r.Connector = b.connector(c, others)
+	}
+	for _, include := range c.Includes {
+		b.include(r, include)
+	}
+	b.refuse(len(r.Columns) == 0, position(c.Name.Position), "a "+string(r.Kind)+" with no columns")
+	b.defineDefaults(r, c.Elements)
+	b.generateColumns(r, generations)
+	for _, name := range key {
+		i := b.declaredColumn(primary, r, name, "key")
+		if slices.Contains(r.Key, i) {
+			panic(b.fail(primary, duplicateColumn(name)))
+		}
+		r.Key, r.Columns[i].NotNull = append(r.Key, i), true
+	}
+	if c.Format == catalog.FormatUpsert {
+		b.checkUpsertFormat(position(c.FormatPosition), r, c)
+	}
+	b.defineUpsert(r, c, own)
+	for i := range r.Columns {
+		if generations[i] != nil {
+			b.checkGenerated(generations[i], r, i)
+		}
+	}
+	b.defineWatermark(r, c)
+	planner.Table(r)
+}
+
+// declaredColumn resolves a column that a clause of its own table names.
+func (b *binder) declaredColumn(where place, r *catalog.Relation, name, clause string) int {
+	names := columnNames(r)
+	i := slices.Index(names, name)
+	if i < 0 {
+		panic(b.fail(where, suggesting(sqlerr.New(sqlerr.UndefinedColumn, `column "%.63s" named in %s does not exist`, name, clause), name, names)))
+	}
+	return i
+}
+
+// columnDefinition returns a column and, if it is generated, the constraint that says how.
+func (b *binder) columnDefinition(d *pg.ColumnDef, setKey func(*pg.Constraint, []string)) (c catalog.Column, generation *pg.Constraint) {
+	b.refuse(d.CollClause != nil, d.CollClause, "COLLATE")
+	b.refuse(d.Compression != "" || d.StorageName != "" || len(d.Fdwoptions) > 0, d, "COMPRESSION, STORAGE or OPTIONS on a column")
+	if c.Name = d.Colname; d.TypeName != nil {
+		c.Type, c.Modifier = b.typeName(d.TypeName)
+	}
+	nullable := false
+	for _, item := range d.Constraints {
+		constraint := item.GetConstraint()
+		b.checkConstraint(constraint)
+		switch constraint.Contype {
+		case pg.ConstrType_CONSTR_NULL:
+			nullable = true
+		case pg.ConstrType_CONSTR_NOTNULL:
+			c.NotNull = true
+		case pg.ConstrType_CONSTR_PRIMARY:
+			setKey(constraint, []string{c.Name})
+		case pg.ConstrType_CONSTR_GENERATED:
+			if generation != nil {
+				panic(b.fail(constraint, sqlerr.New(sqlerr.SyntaxError, `multiple generation clauses specified for column "%s"`, c.Name)))
+			}
+			c.Origin, generation = catalog.Computed, constraint
+		}
+		if nullable && c.NotNull {
+			panic(b.fail(constraint, sqlerr.New(sqlerr.SyntaxError, `conflicting NULL/NOT NULL declarations for column "%s"`, c.Name)))
+		}
+	}
+	return c, generation
+}
+
+// checkConstraint passes NULL, NOT NULL, DEFAULT, GENERATED and a plain PRIMARY KEY.
+// A constraint's name is kept only in the relation's SQL.
+func (b *binder) checkConstraint(c *pg.Constraint) {
+	switch c.Contype {
+	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_DEFAULT:
+	case pg.ConstrType_CONSTR_PRIMARY:
+		b.refuse(c.Deferrable || c.Initdeferred, c, "DEFERRABLE")
+		b.refuse(len(c.Including)+len(c.Options) > 0 || c.Indexname+c.Indexspace != "", c, "an index option on a primary key")
+	case pg.ConstrType_CONSTR_FOREIGN:
+		b.refuse(true, c, "FOREIGN KEY")
+	default:
+		b.refuse(true, c, strings.ToUpper(strings.TrimPrefix(keyword(c.Contype, "CONSTR_"), "attr "))+" as a constraint")
+	}
+}

@@ -1,0 +1,67 @@
+package binder
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+// A cte is a WITH query, at the head of a list of all that are in scope. It is
+// bound once, and each use gets a copy of its tree.
+type cte struct {
+	name      string
+	node      *plan.Node
+	relations int // how many the tree reads
+	outer     *cte
+}
+
+func (c *cte) named(v *pg.RangeVar) *cte {
+	for ; c != nil && v.Schemaname == ""; c = c.outer {
+		if c.name == v.Relname {
+			return c
+		}
+	}
+	return nil
+}
+
+// with brings the queries of w, which may be nil, into scope until the function
+// that it returns is called.
+func (b *binder) with(w *pg.WithClause) (leave func()) {
+	outer := b.ctes
+	b.refuse(w.GetRecursive(), w, "WITH RECURSIVE")
+	seen := map[string]bool{}
+	for _, item := range w.GetCtes() {
+		c := item.GetCommonTableExpr()
+		b.refuse(c.Ctequery.GetSelectStmt() == nil, c, "a write in WITH")
+		b.refuse(c.SearchClause != nil || c.CycleClause != nil, c, "SEARCH or CYCLE")
+		if seen[c.Ctename] {
+			panic(b.fail(c, sqlerr.New(sqlerr.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename)))
+		}
+		seen[c.Ctename] = true
+		if c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways {
+			b.notify(sqlerr.Notice{Message: `MATERIALIZED has no effect: the planner decides what the uses of WITH query "` + c.Ctename + `" share`})
+		}
+		before := b.relations
+		node := b.typed(b.query(c.Ctequery.GetSelectStmt()))
+		b.renameColumns(c, c.Ctename, node, identifiers(c.Aliascolnames))
+		b.subqueries.Pin(node)
+		b.ctes = &cte{name: c.Ctename, node: node, relations: b.relations - before, outer: b.ctes}
+		b.relations = before
+	}
+	return func() { b.ctes = outer }
+}
+
+func (b *binder) renameColumns(where place, relation string, node *plan.Node, names []string) {
+	b.checkAliases(where, relation, len(node.Columns), len(names))
+	for i, name := range names {
+		node.Columns[i].Name = name
+	}
+}
+
+func (b *binder) inline(where place, c *cte) *plan.Node {
+	for range c.relations {
+		b.countRelation(where)
+	}
+	return b.flattener(where).Copy(c.node)
+}

@@ -1,0 +1,162 @@
+package binder
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+const (
+	defaultDatabase = "dev"
+	defaultUser     = "root"
+)
+
+func (b *binder) nameOf(v *pg.RangeVar) parser.Name {
+	return parser.Name{Database: v.Catalogname, Schema: v.Schemaname, Relation: v.Relname, Position: b.source.Origin + int(v.Location)}
+}
+
+func (b *binder) checkDatabase(where place, database string) {
+	b.refuse(database != "" && database != b.database(), where, `a reference to another database, "`+database+`",`)
+}
+
+func (b *binder) schemaExists(name string) bool {
+	return b.Catalog.HasSchema(name) || name == catalog.System || name == catalog.Builtin || name == catalog.Information
+}
+
+// searchPath returns the schemas of the session's search path that exist.
+func (b *binder) searchPath() (path []string) {
+	names := b.SearchPath
+	if names == nil {
+		names = []string{catalog.Public}
+	}
+	for _, name := range names {
+		if name == "$user" {
+			name = cmp.Or(b.User, defaultUser)
+		}
+		if b.schemaExists(name) && !slices.Contains(path, name) {
+			path = append(path, name)
+		}
+	}
+	return path
+}
+
+// creationSchema returns the schema that a new relation or function goes in.
+func (b *binder) creationSchema(name parser.Name) string {
+	where, schema := position(name.Position), name.Schema
+	b.checkDatabase(where, name.Database)
+	if schema == "" {
+		path := b.searchPath()
+		if len(path) == 0 {
+			panic(b.fail(where, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")))
+		}
+		schema = path[0]
+	}
+	b.check(where, b.Catalog.CheckSchema(schema))
+	return schema
+}
+
+// lookup returns the relation with that name, or nil.
+func (b *binder) lookup(name parser.Name) *catalog.Relation {
+	where, written := position(name.Position), catalog.Name{Schema: name.Schema, Relation: name.Relation}
+	b.checkDatabase(where, name.Database)
+	switch {
+	case b.expanding != nil:
+		if in := b.expanding.view.Input(written); in != nil {
+			if in.Relation == 0 {
+				return b.named(in.Found)
+			}
+			return b.Catalog.Relation(in.Relation)
+		}
+	case name.Schema == catalog.Builtin, name.Schema == catalog.Information:
+		panic(b.fail(where, sqlerr.Unsupported("schema %s", name.Schema).WithHint("SHOW TABLES and DESCRIBE list relations and columns.")))
+	case name.Schema != "":
+		return b.named(written)
+	default:
+		for _, schema := range b.searchPath() {
+			if r := b.named(catalog.Name{Schema: schema, Relation: name.Relation}); r != nil {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func (b *binder) named(name catalog.Name) *catalog.Relation {
+	if name.Schema == catalog.System && b.System != nil {
+		return b.System(name.Relation)
+	}
+	return b.Catalog.Named(name)
+}
+
+func (b *binder) relation(name parser.Name) *catalog.Relation {
+	if r := b.lookup(name); r != nil {
+		return r
+	}
+	err := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, qualified(name.Schema, name.Relation))
+	switch {
+	case name.Schema == "" && b.System != nil && b.System(name.Relation) != nil:
+		err = err.WithHint(`Perhaps you meant %s.%s.`, catalog.System, name.Relation)
+	case name.Schema == "" && strings.HasPrefix(name.Relation, "pg_"):
+		err = err.WithHint("weir has none of PostgreSQL's system catalogs.")
+	case name.Schema != catalog.System:
+		var known []string
+		for _, r := range b.Catalog.All() {
+			if known = append(known, r.Name); r.Name == name.Relation {
+				panic(b.fail(position(name.Position), err.WithHint("Perhaps you meant %s.%s.", parser.Quote(r.Schema), parser.Quote(r.Name))))
+			}
+		}
+		err = suggesting(err, name.Relation, known)
+	}
+	panic(b.fail(position(name.Position), err))
+}
+
+// relationOfKind resolves the object of a command that names its kind.
+func (b *binder) relationOfKind(name parser.Name, kind catalog.Kind, command string) *catalog.Relation {
+	r := b.relation(name)
+	if r.Kind != kind {
+		err := sqlerr.New(sqlerr.WrongObjectType, `"%s" is %s, not %s`, r.Name, withArticle(r.Kind), withArticle(kind))
+		if command != "" && r.Kind != catalog.SystemView {
+			err = err.WithHint("Use %s %s.", command, strings.ToUpper(string(r.Kind)))
+		}
+		panic(b.fail(position(name.Position), err))
+	}
+	return r
+}
+
+func withArticle(kind catalog.Kind) string {
+	if kind == catalog.Index {
+		return "an index"
+	}
+	return "a " + string(kind)
+}
+
+// builtin returns the name of a function, an operator or a type, without the
+// schema in which they all live.
+func builtin(name []*pg.Node) string {
+	parts := identifiers(name)
+	if len(parts) == 2 && parts[0] == catalog.Builtin {
+		return parts[1]
+	}
+	return strings.Join(parts, ".")
+}
+
+func identifiers(nodes []*pg.Node) []string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.GetString_().GetSval()
+	}
+	return names
+}
+
+func qualified(qualifier, name string) string {
+	if qualifier == "" {
+		return name
+	}
+	return qualifier + "." + name
+}

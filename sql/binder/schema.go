@@ -1,0 +1,184 @@
+package binder
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// maxCommentBytes bounds a comment, which is stored again with each change to its object.
+const maxCommentBytes = 64 << 10
+
+// Amend changes the catalog alone. Apply is for the newest catalog, in which Relations
+// must be as they were bound. It is nil if there is nothing to do.
+type Amend struct {
+	Tag       string
+	Relations []*catalog.Relation
+	Apply     func(*catalog.Catalog) (*catalog.Catalog, error)
+	// Rewires is set if what runs must start again from the result.
+	Rewires bool
+}
+
+// DropSchemas removes schemas. IF EXISTS may leave none.
+type DropSchemas struct {
+	Names   []string
+	Cascade bool
+}
+
+// ShowNames lists the names of relations or of schemas, in order.
+type ShowNames struct{ Names []string }
+
+func (*Amend) statement()       {}
+func (*DropSchemas) statement() {}
+func (*ShowNames) statement()   {}
+
+func (b *binder) skip(format string, args ...any) {
+	b.notify(sqlerr.Notice{Message: fmt.Sprintf(format, args...) + ", skipping"})
+}
+
+func (b *binder) createSchema(s *parser.CreateSchema) Statement {
+	a := &Amend{Tag: "CREATE SCHEMA"}
+	if s.IfNotExists && b.Catalog.HasSchema(s.Name) {
+		b.skip(`schema "%s" already exists`, s.Name)
+		return a
+	}
+	a.Apply = func(c *catalog.Catalog) (*catalog.Catalog, error) {
+		if s.IfNotExists && c.HasSchema(s.Name) {
+			return c, nil
+		}
+		return c.AddSchema(catalog.Schema{Name: s.Name})
+	}
+	return a
+}
+
+func (b *binder) dropSchemas(s *parser.DropSchemas) Statement {
+	d := &DropSchemas{Cascade: s.Cascade}
+	for _, name := range s.Names {
+		if s.IfExists && !b.schemaExists(name) {
+			b.skip(`schema "%s" does not exist`, name)
+			continue
+		}
+		b.check(nil, b.Catalog.CheckSchema(name))
+		d.Names = append(d.Names, name)
+	}
+	return d
+}
+
+func (b *binder) renameSchema(s *parser.RenameSchema) Statement {
+	return &Amend{Tag: "ALTER SCHEMA", Relations: b.Catalog.In(s.From), Rewires: true, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
+		return c.RenameSchema(s.From, s.To, parser.Renamed)
+	}}
+}
+
+// shownSchemas returns the one schema that a SHOW names, or else those of the search path.
+func (b *binder) shownSchemas(name string) []string {
+	if name == "" {
+		return b.searchPath()
+	}
+	if !b.schemaExists(name) {
+		b.check(nil, b.Catalog.CheckSchema(name))
+	}
+	return []string{name}
+}
+
+// showRelations qualifies a name only where it would not find its relation otherwise.
+func (b *binder) showRelations(s *parser.ShowRelations) Statement {
+	var names []string
+	for _, r := range b.Catalog.In(b.shownSchemas(s.Schema)...) {
+		switch {
+		case r.Kind != s.Kind || !b.matches(s.Like, r.Name):
+		case s.Schema == "" && b.lookup(parser.Name{Relation: r.Name}) != r:
+			names = append(names, qualified(r.Schema, r.Name))
+		default:
+			names = append(names, r.Name)
+		}
+	}
+	slices.Sort(names)
+	return &ShowNames{Names: names}
+}
+
+func (b *binder) showSchemas(s *parser.ShowSchemas) Statement {
+	names := []string{catalog.System}
+	for _, schema := range b.Catalog.Schemas() {
+		names = append(names, schema.Name)
+	}
+	slices.Sort(names)
+	return &ShowNames{Names: slices.DeleteFunc(names, func(name string) bool { return !b.matches(s.Like, name) })}
+}
+
+func (b *binder) matches(p parser.Pattern, name string) bool {
+	if p.Operator == "" {
+		return true
+	}
+	v, err := expr.Constant(b.call(nil, p.Operator, expr.Const(types.TextValue(name)), expr.Const(types.TextValue(p.Text))))
+	b.check(nil, err)
+	return types.Load[bool](v.Raw)
+}
+
+// currentSchemas binds current_schemas(include_implicit).
+func (b *binder) currentSchemas(c *clause, f *pg.FuncCall) *expr.Expr {
+	b.checkSession(f, "current_schemas")
+	array := func(names []string) *expr.Expr {
+		t, err := types.Nest(types.Text, 1)
+		b.check(f, err)
+		quoted := make([]string, len(names))
+		for i, name := range names {
+			quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
+		}
+		return b.implicit(f, untyped("{"+strings.Join(quoted, ",")+"}"), t)
+	}
+	explicit, all := b.searchPath(), b.searchPath()
+	if !slices.Contains(all, catalog.Builtin) {
+		all = slices.Insert(all, 0, catalog.Builtin)
+	}
+	return b.once(b.boolean(c, "current_schemas", f.Args[0]), func(implicit *expr.Expr) *expr.Expr {
+		return b.choice(f, []*expr.Expr{implicit, array(all), b.call(f, "is false", b.repeat(f, implicit)), array(explicit)})
+	})
+}
+
+func (b *binder) checkComment(text string) {
+	if len(text) > maxCommentBytes {
+		panic(b.fail(nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a comment can have at most %d bytes", maxCommentBytes)))
+	}
+}
+
+func (b *binder) comment(s *parser.Comment) Statement {
+	b.checkComment(s.Text)
+	var r *catalog.Relation
+	switch {
+	case s.Kind != "":
+		r = b.relationOfKind(s.Name, s.Kind, "COMMENT ON")
+	case s.Column != "":
+		r = b.relation(s.Name)
+	default:
+		return &Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentSchema(s.Name.Schema, s.Text) }}
+	}
+	b.check(position(s.Name.Position), b.Catalog.CheckSchema(r.Schema))
+	commented := *r
+	if s.Column == "" {
+		commented.Comment = s.Text
+	} else {
+		commented.Columns = slices.Clone(r.Columns)
+		commented.Columns[b.declaredColumn(position(s.Name.Position), r, s.Column, "COMMENT")].Comment = s.Text
+	}
+	return &Amend{Tag: "COMMENT", Relations: []*catalog.Relation{r}, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.With(&commented), nil }}
+}
+
+func (b *binder) commentFunction(s *pg.CommentStmt) Statement {
+	b.checkComment(s.Comment)
+	f := b.namedFunction(s.Object.GetObjectWithArgs(), false)
+	return &Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentFunction(f, s.Comment) }}
+}
+
+func (b *binder) moveFunction(s *pg.AlterObjectSchemaStmt) Statement {
+	f := b.namedFunction(s.Object.GetObjectWithArgs(), false)
+	return &Amend{Tag: "ALTER FUNCTION", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.MoveFunction(f, s.Newschema) }}
+}

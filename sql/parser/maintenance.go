@@ -1,0 +1,66 @@
+package parser
+
+import "github.com/weirdb/weir/sql/catalog"
+
+// Refresh is REFRESH MATERIALIZED VIEW.
+type Refresh struct{ Name Name }
+
+// Cancel is ALTER ... CANCEL.
+type Cancel struct {
+	Kind catalog.Kind
+	Name Name
+}
+
+// Rename is ALTER ... RENAME TO or SET SCHEMA, whose To has just that part, or, if Swap
+// is set, ALTER ... SWAP WITH.
+type Rename struct {
+	Kind           catalog.Kind
+	Name, To       Name
+	IfExists, Swap bool
+}
+
+func (*Refresh) syntax() {}
+func (*Cancel) syntax()  {}
+func (*Rename) syntax()  {}
+
+// refresh reads what follows REFRESH. CONCURRENTLY asks for what happens anyway.
+func (p *parser) refresh() Syntax {
+	p.expect("materialized view")
+	p.accept("concurrently")
+	r := &Refresh{Name: p.name()}
+	p.refuse("with no data")
+	p.accept("with data")
+	return r
+}
+
+// maintenance reads what follows ALTER and a kind, if that renames, replaces or
+// cancels. Otherwise it reads nothing, and returns nil.
+func (p *parser) maintenance(kind catalog.Kind) Syntax {
+	all := p.tokens
+	ifExists := p.accept("if exists")
+	if p.at("only") {
+		p.tokens = all
+		return nil
+	}
+	switch name := p.name(); {
+	case p.accept("rename to"):
+		return &Rename{Kind: kind, Name: name, IfExists: ifExists, To: Name{Position: p.position(), Relation: p.identifier()}}
+	case p.accept("set schema"):
+		return &Rename{Kind: kind, Name: name, IfExists: ifExists, To: Name{Position: p.position(), Schema: p.identifier()}}
+	case p.at("rename"):
+		p.unsupported("renaming a column of anything but a table or a source")
+	case p.accept("swap with"):
+		return &Rename{Kind: kind, Name: name, IfExists: ifExists, To: p.name(), Swap: true}
+	case ifExists:
+	case p.accept("cancel"):
+		return &Cancel{Kind: kind, Name: name}
+	case kind == catalog.MaterializedView && p.at("as"):
+		c := &Create{Kind: kind, Name: name, Replace: true, Alter: true}
+		p.view(c)
+		return c
+	}
+	if p.err == nil {
+		p.tokens = all
+	}
+	return nil
+}

@@ -1,0 +1,18 @@
+package plan
+
+// PartialAggregate, in a view, is the local phase of the Aggregate beyond the next
+// Exchange. Its output is some Columns of its input and then a bytea. That is empty
+// in a row that is passed on, and else holds the sum of many changes to one group.
+// Such a row has no stream key.
+type PartialAggregate struct {
+	Columns []int
+	// Group and Calls are the Aggregate's, so they index the output.
+	Group []int
+	Calls []AggregateCall
+}
+
+func (*PartialAggregate) name() string { return "PartialAggregate" }
+
+func (op *PartialAggregate) describe(n *Node) string {
+	return (&Aggregate{Group: op.Group, Calls: op.Calls}).describe(n.Columns)
+}

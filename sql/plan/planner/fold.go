@@ -1,0 +1,13 @@
+package planner
+
+import (
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/plan"
+)
+
+// foldConstants computes those parts of a node's expressions that read no column.
+func foldConstants(n *plan.Node) {
+	for _, place := range n.Expressions() {
+		*place = expr.Fold(*place)
+	}
+}

@@ -1,0 +1,101 @@
+// Package planner turns the binder's tree into a plan that can run. It is not
+// part of weir's public API.
+//
+// The binder's tree has no keys, reads every column of its relations, keeps
+// each join's whole condition in Condition, and shares no node. The passes,
+// one to a file, change it in place.
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// rowIDName names the hidden column that keys rows with no key of their own.
+const rowIDName = "_row_id"
+
+// optimize runs the passes that views and queries share. The root keeps its
+// columns, and gains those of its key that it lacked.
+func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
+	root.Walk(foldConstants)
+	root = lowerDynamicFilters(pushDown(root, nil))
+	dropUnreadWindows(root, c)
+	deriveKeys(root, c)
+	shareRepeats(root)
+	prune(root, plan.Range(len(root.Columns)))
+	return mergeProjects(root)
+}
+
+// Query plans a statement that runs once, over a snapshot.
+func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
+	root = optimize(useLimits(root), c)
+	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
+	root = settle(root, false)
+	dropCopies(root)
+	return root
+}
+
+// View completes a materialized view or a sink, of which r holds the visible
+// columns, with its plan, its hidden columns and its keys. With onClose it
+// emits only rows that are final, or fails.
+func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool) (err error) {
+	root = optimize(root, c)
+	deriveAppendOnly(root, c)
+	if onClose {
+		deriveWatermarks(root, c.Relation)
+		if root, err = closeWindows(root); err != nil {
+			return err
+		}
+		deriveAppendOnly(root, c)
+	}
+	visible := len(r.Columns)
+	for i, f := range root.Columns[visible:] {
+		name := fmt.Sprintf("_key_%d", i+1)
+		if f.Type == types.RowID {
+			name = rowIDName
+		}
+		addHidden(r, name, f.Type)
+	}
+	r.Key, r.AppendOnly = slices.Clone(root.Key), root.AppendOnly
+
+	r.Plan = plan.Over(root, &plan.Materialize{})
+	r.Plan.Columns = fields(r)
+	where := distributeInput(r.Plan, 0, c)
+	r.Distribution = where.columns
+	if r.Kind == catalog.Sink {
+		r.Plan.Op = &plan.Blackhole{Visible: visible}
+	}
+	if !where.known || !within(where.columns, r.Key) {
+		r.Distribution = slices.Clone(r.Key)
+		if r.Kind != catalog.Sink {
+			exchange(r.Plan, 0, r.Key)
+		}
+	}
+	deriveWatermarks(r.Plan, c.Relation)
+	for _, w := range r.Plan.Watermarks {
+		r.Columns[w.Column].Watermarked = true
+	}
+	dropCopies(r.Plan)
+	return nil
+}
+
+// addHidden appends a hidden column to r, under a name that no other has.
+func addHidden(r *catalog.Relation, name string, t types.Type) {
+	unique := name
+	for i := 2; slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Name == unique }); i++ {
+		unique = fmt.Sprintf("%s_%d", name, i)
+	}
+	r.Columns = append(r.Columns, catalog.Column{ID: uint32(len(r.Columns)), Name: unique, Type: t, Hidden: true})
+}
+
+func fields(r *catalog.Relation) []types.Field {
+	out := make([]types.Field, len(r.Columns))
+	for i, c := range r.Columns {
+		out[i] = types.Field{Name: c.Name, Type: c.Type}
+	}
+	return out
+}

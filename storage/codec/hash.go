@@ -1,0 +1,81 @@
+package codec
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// idBlock is how many consecutive row ids hash alike, so that the rows of a
+// fetched or written batch mostly stay together.
+const idBlock = batch.MaxRows
+
+// Hasher hashes some columns of each row. Rows with equal keys hash alike, and
+// no columns hash to 0. The hash picks a row's vnode, so it never changes.
+type Hasher struct {
+	columns []int
+	hashes  []uint64
+	key     []byte
+}
+
+// NewHasher hashes the listed columns, in that order.
+func NewHasher(columns []int) *Hasher { return &Hasher{columns: columns} }
+
+// Hash returns a hash for each row of b, valid until the next call.
+func (h *Hasher) Hash(b *batch.Batch) []uint64 {
+	h.hashes = slices.Grow(h.hashes[:0], b.Len())[:b.Len()]
+	clear(h.hashes)
+	for _, i := range h.columns {
+		switch c := b.Columns[i]; c.Type() {
+		case types.Int64, types.Time, types.Timestamp, types.Timestamptz:
+			hashInts[int64](h.hashes, c)
+		case types.Int32, types.Date:
+			hashInts[int32](h.hashes, c)
+		case types.Int16:
+			hashInts[int16](h.hashes, c)
+		case types.RowID:
+			for row, id := range batch.Values[types.ID](c) {
+				h.hashes[row] = fold(h.hashes[row], c, row, mix(id.Stream, id.Sequence/idBlock))
+			}
+		case types.Text, types.Bytea:
+			for row := range h.hashes {
+				h.hashes[row] = fold(h.hashes[row], c, row, xxhash.Sum64(c.Raw(row)))
+			}
+		default:
+			encode := keyEncoder(c.Type())
+			for row := range h.hashes {
+				if h.key = h.key[:0]; !c.IsNull(row) {
+					h.key = encode(h.key, c.Raw(row))
+				}
+				h.hashes[row] = fold(h.hashes[row], c, row, xxhash.Sum64(h.key))
+			}
+		}
+	}
+	return h.hashes
+}
+
+func hashInts[T int16 | int32 | int64](hashes []uint64, c *batch.Column) {
+	for row, v := range batch.Values[T](c) {
+		hashes[row] = fold(hashes[row], c, row, uint64(v))
+	}
+}
+
+// fold adds one column's value to a row's hash.
+func fold(hash uint64, c *batch.Column, row int, value uint64) uint64 {
+	if c.IsNull(row) {
+		value = 0x6a09e667f3bcc908
+	}
+	return mix(hash, value)
+}
+
+// mix multiplies into 128 bits and folds the halves, twice: one round leaves
+// patterns in the low bits of ids that step by a round number.
+func mix(hash, value uint64) uint64 {
+	hi, lo := bits.Mul64(hash^value^0x9e3779b97f4a7c15, 0xd6e8feb86659fd93)
+	hi, lo = bits.Mul64(hi^lo, 0xa0761d6478bd642f)
+	return hi ^ lo
+}

@@ -1,0 +1,162 @@
+package codec
+
+import (
+	"encoding/binary"
+
+	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
+	"github.com/weirdb/weir/sql/types/decimal"
+)
+
+// A stored row is a series of fields, each a varint of column id<<2 | form and
+// then a payload. Going by id lets a reader skip the columns that it does not
+// want, and read rows that were written before a column was added.
+const (
+	formNull  = iota // nothing
+	formInt          // a signed varint
+	formPair         // two unsigned varints, the halves of a 16-byte value
+	formBytes        // a varint length and the raw bytes, little-endian for floats
+)
+
+// ErrCorrupt reports stored state that does not decode.
+var ErrCorrupt = sqlerr.New(sqlerr.DataCorrupted, "a stored row is damaged")
+
+// Field places one column of a stored row in a batch.
+type Field struct {
+	ID     uint32
+	Column int
+	Type   types.Type
+	// Missing, if set, is the value in a row that lacks the field.
+	Missing *types.Value
+}
+
+// Fields stores the listed columns under the ids 0, 1, and so on.
+func Fields(of []types.Type, columns []int) []Field {
+	fields := make([]Field, len(columns))
+	for i, c := range columns {
+		fields[i] = Field{ID: uint32(i), Column: c, Type: of[c]}
+	}
+	return fields
+}
+
+// Leading returns the list of the first n columns.
+func Leading(n int) []int {
+	columns := make([]int, n)
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}
+
+// Rows converts between rows of batches and stored values.
+type Rows struct {
+	fields []Field
+	tags   []uint64
+	byID   []int // a column, or -1
+}
+
+// NewRows returns the codec of the given fields.
+func NewRows(fields []Field) Rows {
+	r := Rows{fields: fields}
+	for _, f := range fields {
+		form := uint64(formInt)
+		switch {
+		case f.Type.Width() == 0 || f.Type == types.Float32 || f.Type == types.Float64:
+			form = formBytes
+		case f.Type.Width() == 16:
+			form = formPair
+		}
+		r.tags = append(r.tags, uint64(f.ID)<<2|form)
+		for len(r.byID) <= int(f.ID) {
+			r.byID = append(r.byID, -1)
+		}
+		r.byID[f.ID] = f.Column
+	}
+	return r
+}
+
+// WholeRows returns the codec of all the columns of the given types.
+func WholeRows(of []types.Type) Rows { return NewRows(Fields(of, Leading(len(of)))) }
+
+// Append appends the stored form of one row.
+func (r Rows) Append(dst []byte, columns []*batch.Column, row int) []byte {
+	for i, tag := range r.tags {
+		c := columns[r.fields[i].Column]
+		if c.IsNull(row) {
+			dst = binary.AppendUvarint(dst, tag&^3) // formNull
+			continue
+		}
+		dst = binary.AppendUvarint(dst, tag)
+		switch raw := c.Raw(row); tag & 3 {
+		case formInt:
+			dst = binary.AppendVarint(dst, loadInt(raw))
+		case formPair:
+			dst = binary.AppendUvarint(dst, binary.LittleEndian.Uint64(raw))
+			dst = binary.AppendUvarint(dst, binary.LittleEndian.Uint64(raw[8:]))
+		default:
+			dst = AppendSized(dst, raw)
+		}
+	}
+	return dst
+}
+
+// Decode appends a stored row to the codec's columns, which are of equal length.
+// A column that the row lacks is NULL or its Missing value. One that has been widened
+// since, from an integer or a real, is converted.
+func (r Rows) Decode(stored []byte, columns []*batch.Column) error {
+	if len(r.fields) == 0 {
+		return nil
+	}
+	rows, found := columns[r.fields[0].Column].Len(), 0
+	var fixed [16]byte
+	in := Reader{rest: stored}
+	for len(in.rest) > 0 && found < len(r.fields) {
+		tag, raw := in.Uint(), fixed[:]
+		switch tag & 3 {
+		case formInt:
+			binary.LittleEndian.PutUint64(raw, uint64(in.Int()))
+		case formPair:
+			binary.LittleEndian.PutUint64(raw, in.Uint())
+			binary.LittleEndian.PutUint64(raw[8:], in.Uint())
+		case formBytes:
+			raw = in.Sized()
+		}
+		if in.damaged || tag>>2 >= uint64(len(r.byID)) || r.byID[tag>>2] < 0 {
+			continue
+		}
+		found++
+		switch c := columns[r.byID[tag>>2]]; tag & 3 {
+		case formNull:
+			c.AppendNull()
+		case formBytes:
+			if len(raw) == 4 && c.Type() == types.Float64 {
+				batch.Append(c, float64(types.Load[float32](raw)))
+			} else {
+				c.AppendRaw(raw)
+			}
+		default:
+			if c.Type() == types.Numeric {
+				c.Finish(decimal.FromInt64(int64(binary.LittleEndian.Uint64(raw))).Pack(c.Buffer()))
+			} else {
+				c.AppendRaw(raw[:c.Type().Width()])
+			}
+		}
+	}
+	if found < len(r.fields) {
+		for _, f := range r.fields {
+			if c := columns[f.Column]; c.Len() == rows && f.Missing != nil {
+				c.AppendValue(*f.Missing)
+			} else if c.Len() == rows {
+				c.AppendNull()
+			}
+		}
+	}
+	return in.Err()
+}
+
+// DecodeRow appends a stored row to b under op.
+func (r Rows) DecodeRow(op batch.Op, stored []byte, b *batch.Batch) error {
+	b.Ops = append(b.Ops, op)
+	return r.Decode(stored, b.Columns)
+}

@@ -1,0 +1,229 @@
+package storage
+
+import (
+	"bytes"
+
+	"github.com/cockroachdb/pebble"
+)
+
+// layer reads one generation of a table's writes: an arena, a segment's spilled
+// runs, or the durable store. A newer layer hides an older one's keys.
+type layer interface {
+	// get finds the layer's last write of key. It loses the layer's position.
+	get(key Key) (value []byte, deleted, found bool)
+	// seek moves to the first key at or after from, and returns it, or nil. With
+	// inGroup the layer may end after the last key of from's group.
+	seek(from Key, inGroup bool) Key
+	next() Key
+	value() (value []byte, deleted bool)
+	// err returns what made the last call find nothing, if not the end.
+	err() error
+	close()
+}
+
+type arenaLayer struct {
+	arena *arena
+	rest  [][]entry // what is left of each run, oldest run first
+	at    entry
+}
+
+func (l *arenaLayer) get(key Key) ([]byte, bool, bool) {
+	r, found := l.arena.find(key)
+	if !found {
+		return nil, false, false
+	}
+	value, deleted := l.arena.value(r)
+	return value, deleted, true
+}
+
+func (l *arenaLayer) seek(from Key, _ bool) Key {
+	a := l.arena
+	a.sort(false)
+	l.rest = l.rest[:0]
+	for i, end := range a.runs {
+		l.rest = append(l.rest, a.search(a.entries[a.runStart(i):end], from))
+	}
+	return l.next()
+}
+
+func (l *arenaLayer) next() Key {
+	lowest := -1
+	for i, run := range l.rest {
+		if len(run) == 0 {
+			continue
+		}
+		if lowest >= 0 {
+			c := l.arena.compare(run[0], l.rest[lowest][0])
+			if c > 0 {
+				continue
+			}
+			if c == 0 {
+				l.rest[lowest] = l.rest[lowest][1:]
+			}
+		}
+		lowest = i
+	}
+	if lowest < 0 {
+		return nil
+	}
+	l.at, l.rest[lowest] = l.rest[lowest][0], l.rest[lowest][1:]
+	return l.arena.key(l.at.ref)
+}
+
+func (l *arenaLayer) value() ([]byte, bool) { return l.arena.value(l.at.ref) }
+func (l *arenaLayer) err() error            { return nil }
+func (l *arenaLayer) close()                {}
+
+// pebbleLayer reads the keys under one 4-byte prefix of a Pebble: a table of the
+// durable store, or the runs of one segment in the scratch store.
+type pebbleLayer struct {
+	iter   *pebble.Iterator
+	lsm    *lsm
+	buffer []byte
+}
+
+// In the scratch store a delete has to be readable, so each value starts with a mark.
+const (
+	markPut byte = iota
+	markDelete
+)
+
+func newPebbleLayer(l *lsm, from pebble.Reader, prefix []byte) (*pebbleLayer, error) {
+	iter, err := from.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: prefixEnd(prefix), UseL6Filters: true})
+	if err != nil {
+		return nil, l.named(err)
+	}
+	return &pebbleLayer{iter: iter, lsm: l, buffer: bytes.Clone(prefix)}, nil
+}
+
+func (l *pebbleLayer) get(key Key) ([]byte, bool, bool) {
+	if !bytes.Equal(l.seek(key, true), key) {
+		return nil, false, false
+	}
+	value, deleted := l.value()
+	return value, deleted, true
+}
+
+func (l *pebbleLayer) seek(from Key, inGroup bool) Key {
+	l.buffer = append(l.buffer[:tableIDSize], from...)
+	if inGroup {
+		return l.key(l.iter.SeekPrefixGE(l.buffer))
+	}
+	return l.key(l.iter.SeekGE(l.buffer))
+}
+
+func (l *pebbleLayer) next() Key { return l.key(l.iter.Next()) }
+
+func (l *pebbleLayer) key(valid bool) Key {
+	if !valid {
+		return nil
+	}
+	return l.iter.Key()[tableIDSize:]
+}
+
+func (l *pebbleLayer) value() ([]byte, bool) {
+	value := l.iter.Value()
+	if l.lsm.scratch && len(value) > 0 {
+		return value[1:], value[0] == markDelete
+	}
+	return value, false
+}
+
+func (l *pebbleLayer) err() error {
+	if err := l.iter.Error(); err != nil {
+		return l.lsm.named(err)
+	}
+	return nil
+}
+
+// close drops the iterator's error, which err has reported already.
+func (l *pebbleLayer) close() { _ = l.iter.Close() }
+
+// stack is the layers of a table, newest first, read as one. It holds a
+// reference to each segment behind them.
+type stack struct {
+	layers   []layer
+	segments []*segment
+	keys     []Key // where each layer stands
+	top      int   // the newest layer that stands at the lowest key
+	failure  error
+}
+
+// addSegment takes over one reference to seg.
+func (s *stack) addSegment(seg *segment) error {
+	s.segments = append(s.segments, seg)
+	s.layers = append(s.layers, &arenaLayer{arena: seg.arena})
+	if seg.runs == nil {
+		return nil
+	}
+	return s.addPebble(seg.runs.lsm, seg.runs.lsm.db, seg.runs.prefix)
+}
+
+func (s *stack) addPebble(of *lsm, from pebble.Reader, prefix []byte) error {
+	l, err := newPebbleLayer(of, from, prefix)
+	if err == nil {
+		s.layers = append(s.layers, l)
+	}
+	return err
+}
+
+func (s *stack) get(key Key) ([]byte, bool, error) {
+	for _, l := range s.layers {
+		if value, deleted, found := l.get(key); found || l.err() != nil {
+			return value, found && !deleted, l.err()
+		}
+	}
+	return nil, false, nil
+}
+
+// seek and next return the lowest key, deleted or not; nil at the end or on failure.
+func (s *stack) seek(from Key, inGroup bool) Key {
+	s.keys, s.failure = s.keys[:0], nil
+	for _, l := range s.layers {
+		s.keys = append(s.keys, s.checked(l, l.seek(from, inGroup)))
+	}
+	return s.lowest()
+}
+
+func (s *stack) next() Key {
+	// The top layer moves last, since the others are compared with its key.
+	for i := len(s.layers) - 1; i >= s.top; i-- {
+		if i == s.top || bytes.Equal(s.keys[i], s.keys[s.top]) {
+			s.keys[i] = s.checked(s.layers[i], s.layers[i].next())
+		}
+	}
+	return s.lowest()
+}
+
+func (s *stack) checked(l layer, key Key) Key {
+	if key == nil && s.failure == nil {
+		s.failure = l.err()
+	}
+	return key
+}
+
+func (s *stack) lowest() Key {
+	var lowest Key
+	for i, key := range s.keys {
+		if key != nil && (lowest == nil || bytes.Compare(key, lowest) < 0) {
+			lowest, s.top = key, i
+		}
+	}
+	if s.failure != nil {
+		return nil
+	}
+	return lowest
+}
+
+func (s *stack) value() ([]byte, bool) { return s.layers[s.top].value() }
+
+// close leaves the stack empty and ready for reuse.
+func (s *stack) close() {
+	for _, l := range s.layers {
+		l.close()
+	}
+	for _, seg := range s.segments {
+		seg.release()
+	}
+	*s = stack{}
+}

@@ -1,0 +1,141 @@
+package storage
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble"
+	"github.com/cockroachdb/pebble/bloom"
+	"github.com/cockroachdb/pebble/vfs"
+
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage/disk"
+)
+
+const (
+	// crowdedL0 is the depth of Pebble's top level, in overlapping files, from
+	// which epochs grow longer; at stalledL0 commits wait for compactions.
+	crowdedL0 = 12
+	stalledL0 = 48
+
+	// Pebble repeats a failed flush or compaction at once, for ever. It is made to
+	// pause for failurePause, and heard once in failureSilence.
+	failurePause   = 20 * time.Millisecond
+	failureSilence = 10 * time.Second
+)
+
+// lsm is a Pebble that takes sorted changes atomically: the durable store at a
+// commit, the scratch store at a spill.
+type lsm struct {
+	dir string
+	// staging is where files are built before Pebble ingests them.
+	staging string
+	// checkpoints is where the durable store's are made.
+	checkpoints string
+	// scratch is set for a store that is not synced and keeps deletes as values.
+	scratch bool
+	brief   bool
+	files   vfs.FS
+	disk    *disk.Disk
+	logger  *slog.Logger
+
+	db         *pebble.DB
+	options    *pebble.Options
+	reclaimer  *reclaimer
+	staged     atomic.Uint64
+	quietUntil atomic.Int64
+	// linking is set while Pebble makes a checkpoint.
+	linking atomic.Bool
+}
+
+func (l *lsm) open(cache *pebble.Cache) (err error) {
+	if err := l.files.MkdirAll(l.staging, dirMode); err != nil {
+		return err
+	}
+	l.options = l.pebbleOptions(cache)
+	if l.db, err = pebble.Open(l.dir, l.options); err != nil {
+		return l.named(err)
+	}
+	l.reclaimer = startReclaimer(l)
+	return nil
+}
+
+func (l *lsm) close() error {
+	if l.db == nil {
+		return nil
+	}
+	l.reclaimer.stop()
+	return l.db.Close()
+}
+
+func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
+	o := &pebble.Options{
+		Cache:                       cache,
+		Comparer:                    comparer,
+		DisableAutomaticCompactions: l.brief,
+		DisableWAL:                  l.scratch,
+		FS:                          checkpointFS{FS: l.disk.Guard(l.files, l.staging), unguarded: unsyncedFS{l.files}, dir: l.checkpoints, linking: &l.linking},
+		FormatMajorVersion:          pebble.FormatVirtualSSTables,
+		Logger:                      pebbleLogger{l.logger},
+		MemTableSize:                uint64(min(max(cache.MaxSize()/12, 2*batchBytes), 32<<20)),
+		L0CompactionThreshold:       6,
+		L0StopWritesThreshold:       stalledL0,
+		LBaseMaxBytes:               256 << 20,
+		MaxConcurrentCompactions:    func() int { return max(1, runtime.GOMAXPROCS(0)/2) },
+		Levels:                      make([]pebble.LevelOptions, 7),
+		EventListener:               &pebble.EventListener{BackgroundError: l.backgroundFailed},
+	}
+	for i := range o.Levels {
+		o.Levels[i] = pebble.LevelOptions{BlockSize: 16 << 10, FilterPolicy: bloom.FilterPolicy(10), TargetFileSize: fileBytes}
+	}
+	// A checkpoint of an ingest that is still queued as a memtable may not open.
+	o.Experimental.DisableIngestAsFlushable = func() bool { return true }
+	// Pebble takes the later keys of a group for old versions. It would keep their values
+	// in memory until the file ends, and give nil for one that it later fails to read.
+	o.Experimental.RequiredInPlaceValueBound = pebble.UserKeyPrefixBound{Lower: []byte{0}, Upper: bytes.Repeat([]byte{0xff}, tableIDSize+1)}
+	return o.EnsureDefaults()
+}
+
+func (l *lsm) backgroundFailed(err error) {
+	if now := time.Now(); now.UnixNano() >= l.quietUntil.Load() {
+		l.quietUntil.Store(now.Add(failureSilence).UnixNano())
+		l.logger.Error("background work on the store failed", "error", l.named(err))
+	}
+	time.Sleep(failurePause)
+}
+
+// tableNumber finds the file in Pebble's reports of corruption, which have no field for it.
+var tableNumber = regexp.MustCompile(`(?:table|file) (\d{6,})`)
+
+// named gives a failed read its SQLSTATE and, if a file is corrupt, that file's path.
+func (l *lsm) named(err error) error {
+	var described *sqlerr.Error
+	switch {
+	case err == nil || errors.As(err, &described):
+		return err
+	case !pebble.IsCorruptionError(err):
+		return sqlerr.New(sqlerr.IOError, "cannot read %s: %v", l.dir, err)
+	}
+	what := "a file in " + l.dir
+	if found := tableNumber.FindStringSubmatch(err.Error()); found != nil {
+		what = "file " + l.files.PathJoin(l.dir, found[1]+".sst")
+	}
+	return sqlerr.New(sqlerr.DataCorrupted, "%s is corrupt: %v", what, err).
+		WithHint("Restore a backup, or drop the relations that cannot be read.")
+}
+
+type pebbleLogger struct{ *slog.Logger }
+
+func (l pebbleLogger) Infof(format string, args ...any) { l.Debug(fmt.Sprintf(format, args...)) }
+
+// Fatalf must not return. With failed writes kept from it, Pebble calls it only on
+// a broken invariant. The next start recovers the last commit.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	panic("the store cannot go on: " + fmt.Sprintf(format, args...))
+}

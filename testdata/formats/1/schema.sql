@@ -1,0 +1,36 @@
+-- One of every kind of object, and of every operator that has state.
+-- {topic} stands for the clauses that read a topic, without FORMAT.
+CREATE SOURCE orders (id bigint, shop int, price numeric, at timestamptz, tags text[], taxed AS price * 1.2) {topic} FORMAT PLAIN ENCODE JSON;
+CREATE TABLE latest (shop int PRIMARY KEY, id bigint) WITH VERSION COLUMN (id) {topic} FORMAT PLAIN ENCODE JSON;
+CREATE TABLE shops (id int PRIMARY KEY, name text);
+CREATE TABLE notes (note text, ok boolean, day date, span interval, raw bytea, share double precision) APPEND ONLY;
+CREATE TABLE profiles (id int PRIMARY KEY, version int, gone boolean, visits int, tags text[])
+  ON CONFLICT DO UPDATE IF NOT NULL WITH VERSION COLUMN (version)
+  WITH (deleted.column = 'gone', key.ttl = '900 years', merge.increment = 'visits', merge.union = 'tags');
+
+CREATE MATERIALIZED VIEW sales AS
+  SELECT name, count(*) AS orders, sum(taxed) AS revenue, avg(o.id) AS mean, min(price) AS least, max(tags) AS tags
+  FROM orders o LEFT JOIN shops s ON s.id = o.shop GROUP BY name;
+CREATE MATERIALIZED VIEW best AS SELECT name FROM sales WHERE revenue > (SELECT avg(revenue) FROM sales);
+CREATE MATERIALIZED VIEW recent AS SELECT id FROM orders WHERE at > now() - interval '1 day';
+CREATE MATERIALIZED VIEW words AS SELECT note FROM notes UNION SELECT name FROM shops;
+CREATE MATERIALIZED VIEW shares AS SELECT sum(share), max(day) FROM notes;
+CREATE MATERIALIZED VIEW ratios AS SELECT id, 6 / (id % 3) AS ratio FROM shops;
+CREATE MATERIALIZED VIEW dearest AS SELECT id, price FROM orders ORDER BY price DESC, id LIMIT 5;
+CREATE MATERIALIZED VIEW orphans AS SELECT shop FROM latest WHERE shop NOT IN (SELECT id FROM shops);
+CREATE MATERIALIZED VIEW variety AS SELECT shop, count(DISTINCT tags), array_agg(id ORDER BY id) FROM orders GROUP BY shop;
+CREATE INDEX shops_by_name ON shops (name);
+CREATE SINK digest FROM sales WITH (connector = 'blackhole');
+
+CREATE SCHEMA reports;
+CREATE FUNCTION doubled(n numeric) RETURNS numeric LANGUAGE SQL RETURN 2 * n;
+CREATE VIEW reports.priced AS SELECT id, shop, doubled(price) AS price, tags FROM orders;
+COMMENT ON VIEW reports.priced IS 'Orders at twice their price';
+CREATE MATERIALIZED VIEW running AS SELECT id, sum(price) OVER (PARTITION BY shop ORDER BY id) FROM reports.priced;
+CREATE MATERIALIZED VIEW spread AS
+  SELECT shop, percentile_disc(0.5) WITHIN GROUP (ORDER BY id), mode() WITHIN GROUP (ORDER BY tag), var_pop(price), bit_or(id)
+  FROM reports.priced, unnest(tags) tag GROUP BY ROLLUP (shop);
+CREATE MATERIALIZED VIEW nested AS SELECT ROW(id, name) AS pair, jsonb_build_object('name', name) AS document, MAP {name: id} AS entry FROM shops;
+CREATE TABLE ticks (at timestamp, n int DEFAULT 1, WATERMARK FOR at AS at - interval '1 hour') APPEND ONLY;
+CREATE MATERIALIZED VIEW daily AS
+  SELECT window_start, sum(n) FROM TUMBLE(ticks, at, interval '1 day') GROUP BY window_start EMIT ON WINDOW CLOSE;

@@ -1,0 +1,59 @@
+portable
+
+CREATE TABLE l (x int);
+CREATE TABLE r (x bigint);
+INSERT INTO l VALUES (1), (1), (1), (2), (NULL), (NULL);
+INSERT INTO r VALUES (1), (3), (NULL), (NULL), (NULL);
+CREATE MATERIALIZED VIEW common AS SELECT x FROM l INTERSECT SELECT x FROM r;
+CREATE MATERIALIZED VIEW common_all AS SELECT x FROM l INTERSECT ALL SELECT x FROM r;
+CREATE MATERIALIZED VIEW rest AS SELECT x FROM l EXCEPT SELECT x FROM r;
+CREATE MATERIALIZED VIEW rest_all AS SELECT x FROM l EXCEPT ALL SELECT x FROM r;
+
+SELECT * FROM common;
+----
+1
+NULL
+
+SELECT * FROM common_all;
+----
+1
+NULL
+NULL
+
+SELECT * FROM rest;
+----
+2
+
+SELECT * FROM rest_all;
+----
+1
+1
+2
+
+INSERT INTO r VALUES (1), (2);
+DELETE FROM r WHERE x IS NULL;
+
+SELECT * FROM common;
+----
+1
+2
+
+SELECT * FROM common_all;
+----
+1
+1
+2
+
+SELECT * FROM rest;
+----
+NULL
+
+SELECT * FROM rest_all;
+----
+1
+NULL
+NULL
+
+SELECT 1 EXCEPT SELECT 1, 2;
+----
+ERROR 42601 each EXCEPT query must have the same number of columns
