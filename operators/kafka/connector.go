@@ -80,7 +80,7 @@ func Open(rel *catalog.Relation, memory *budget.Budget, logger *slog.Logger) (*C
 	c := &Connector{
 		relation:  rel,
 		options:   o,
-		client:    client.New(o.brokers, o.clientID),
+		client:    client.New(o.cluster),
 		intake:    intake,
 		leave:     leave,
 		logger:    logger,

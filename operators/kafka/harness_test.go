@@ -16,6 +16,7 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/operators/kafka/kafkatest"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -68,7 +69,7 @@ func (v *view) Emit(b *batch.Batch) error {
 
 // declare returns the relation. options alternates names and values.
 func declare(broker, topic string, options ...string) *catalog.Relation {
-	with := map[string]string{optionConnector: "kafka", optionTopic: topic, optionBrokers: broker}
+	with := map[string]string{optionConnector: "kafka", "topic": topic, client.OptionBrokers: broker}
 	for i := 0; i < len(options); i += 2 {
 		with[options[i]] = options[i+1]
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
 )
@@ -14,22 +15,17 @@ import (
 // Amend returns a WITH clause in which some options, however they were spelt, have
 // other values.
 func Amend(with, changes map[string]string) (map[string]string, error) {
-	changed, err := resolveSpellings(changes)
-	if err != nil {
-		return nil, err
-	}
-	for _, fixed := range []string{optionConnector, optionMode, optionTimestamp} {
-		if _, ok := changed[fixed]; ok {
-			return nil, invalidOption("option %q cannot be changed", fixed).WithHint("RESUME AT moves a source to other offsets.")
-		}
-	}
+	_, list := readOptions(changes)
 	amended := maps.Clone(with)
-	maps.DeleteFunc(amended, func(name, _ string) bool {
-		_, ok := changed[spellings[name]]
-		return ok
-	})
+	for name := range changes {
+		changed := list.Option(name)
+		if slices.Contains([]string{optionConnector, optionMode, optionTimestamp}, changed) {
+			return nil, option.Invalid("option %q cannot be changed", changed).WithHint("RESUME AT moves a source to other offsets.")
+		}
+		maps.DeleteFunc(amended, func(spelling, _ string) bool { return list.Option(spelling) == changed })
+	}
 	maps.Copy(amended, changes)
-	_, err = parseOptions(amended)
+	_, err := parseOptions(amended)
 	return amended, err
 }
 

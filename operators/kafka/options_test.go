@@ -20,9 +20,9 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		{"properties.sasl.username", "u", "0A000", "properties.sasl.username"},
 		{"properties.security.protocol", "SASL_SSL", "0A000", "SASL_SSL"},
 		{"topic", "a,b", "22023", "one topic"},
-		{optionBrokers, " , ", "22023", "names no broker"},
-		{optionBrokers, "127.0.0.1:port", "22023", "not a host:port"},
-		{optionBrokers, "SSL://127.0.0.1:1", "0A000", "SSL"},
+		{client.OptionBrokers, " , ", "22023", "names no broker"},
+		{client.OptionBrokers, "127.0.0.1:port", "22023", "not a host:port"},
+		{client.OptionBrokers, "SSL://127.0.0.1:1", "0A000", "SSL"},
 		{optionMode, "newest", "22023", "earliest, latest, timestamp"},
 		{optionMode, "timestamp", "22023", optionTimestamp},
 		{optionTimestamp, "2026-01-01", "22023", "milliseconds"},
@@ -41,7 +41,7 @@ func TestOptionsAsPeopleWriteThem(t *testing.T) {
 		"connector": "Kafka", "kafka.topic": "t", "kafka.scan.startup.mode": "LATEST",
 		"properties.bootstrap.servers": "PLAINTEXT://a:1, b ,[::1]:2,", "properties.security.protocol": "PLAINTEXT",
 	})
-	if err != nil || o.topic != "t" || o.start != client.Latest || !slices.Equal(o.brokers, []string{"a:1", "b:9092", "[::1]:2"}) {
+	if err != nil || o.topic != "t" || o.start != client.Latest || !slices.Equal(o.cluster.Seeds, []string{"a:1", "b:9092", "[::1]:2"}) {
 		t.Errorf("%+v, %v", o, err)
 	}
 }

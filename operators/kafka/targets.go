@@ -55,7 +55,7 @@ func (c *Connector) survey(ctx context.Context, points ...client.Point) (*client
 }
 
 func (c *Connector) surveyFailure(described bool, err error) error {
-	brokers := strings.Join(c.options.brokers, ",")
+	brokers := strings.Join(c.options.cluster.Seeds, ",")
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", surveyTimeout)
 	}
@@ -70,7 +70,7 @@ func (c *Connector) surveyFailure(described bool, err error) error {
 	case described:
 		failure.Hint = "The cluster answered, but a partition's leader did not. Check that the addresses which the brokers advertise can be reached from here."
 	default:
-		failure.Hint = fmt.Sprintf("Check that a broker runs there, and that %s names a plaintext listener.", optionBrokers)
+		failure.Hint = fmt.Sprintf("Check that a broker runs there, and that %s names a plaintext listener.", client.OptionBrokers)
 	}
 	return failure
 }

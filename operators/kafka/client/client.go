@@ -1,4 +1,4 @@
-// Package client reads Kafka topics: metadata, offsets and raw record batches.
+// Package client reads and writes Kafka topics, as raw record batches.
 // It is not part of weir's public API.
 //
 // kafka-go's Transport dials and pools the connections. Its consumers are not
@@ -53,13 +53,12 @@ type Client struct {
 	versions map[string]*kmsg.ApiVersionsResponse
 }
 
-// New returns a client of the cluster that has the seeds, each a host:port,
-// among its brokers. It does no I/O.
-func New(seeds []string, clientID string) *Client {
+// New returns a client of a cluster. It does no I/O.
+func New(o Options) *Client {
 	c := &Client{
-		formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)),
-		seeds:     slices.Clone(seeds),
-		contacts:  slices.Clone(seeds),
+		formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(o.ClientID)),
+		seeds:     slices.Clone(o.Seeds),
+		contacts:  slices.Clone(o.Seeds),
 		versions:  map[string]*kmsg.ApiVersionsResponse{},
 	}
 	c.open, c.cancel = context.WithCancel(context.Background())
@@ -71,7 +70,7 @@ func New(seeds []string, clientID string) *Client {
 		DialTimeout:    dialTimeout,
 		MetadataTTL:    time.Minute,
 		MetadataTopics: []string{},
-		ClientID:       clientID,
+		ClientID:       o.ClientID,
 		Context:        c.open,
 	}
 	return c

@@ -26,7 +26,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func connect(t *testing.T, seeds ...string) *client.Client {
-	c := client.New(seeds, "test")
+	c := client.New(client.Options{Seeds: seeds, ClientID: "test"})
 	t.Cleanup(c.Close)
 	return c
 }

@@ -4,57 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"net"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/weirdb/weir/sql/option"
 )
 
 // Size is a flag that holds a number of bytes.
 type Size int64
 
-var sizePattern = regexp.MustCompile(`^(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})[\s\p{Zs}]*(?:b|([kmgt])(i|ib|b)?)?$`)
-
-// Set reads a size. KB, MB, GB and TB are powers of 1000. KiB and the like are
-// powers of 1024, and so are the bare letters, as they are for Docker and Java.
+// Set reads a size.
 func (s *Size) Set(text string) error {
-	parts := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if parts == nil {
-		return errors.New("expected a size such as 256MiB, 1.5G or 512MB")
+	size, err := option.ParseSize(text)
+	if err == nil {
+		*s = Size(size)
 	}
-	size, _ := new(big.Rat).SetString(parts[1]) // the pattern admits only decimals
-	if parts[2] == "" && !size.IsInt() {
-		return errors.New("a fraction needs a unit, as in 1.5GiB")
-	}
-	base := big.NewRat(1024, 1)
-	if parts[3] == "b" {
-		base.SetInt64(1000)
-	}
-	if parts[2] != "" {
-		for range strings.Index("kmgt", parts[2]) + 1 {
-			size.Mul(size, base)
-		}
-	}
-	whole := new(big.Int).Quo(size.Num(), size.Denom())
-	if !whole.IsInt64() {
-		return errors.New("the size is too large")
-	}
-	*s = Size(whole.Int64())
-	return nil
+	return err
 }
 
-// String rounds down, so that a size just under a limit does not print as the limit.
-func (s Size) String() string {
-	size, unit := float64(s), ""
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
-		if size >= 1024 {
-			size, unit = size/1024, larger
-		}
-	}
-	return strconv.FormatFloat(math.Floor(size*100)/100, 'f', -1, 64) + unit
-}
+func (s Size) String() string { return option.FormatSize(int64(s)) }
 
 // Type implements pflag.Value.
 func (*Size) Type() string { return "size" }
