@@ -37,7 +37,8 @@ type Restored struct {
 
 // Restore makes a data directory of a backup in a location, checking each file as it
 // reads it. The directory must be empty or missing, and if Restore fails or is killed
-// it cannot be opened. The database starts paused, with its backup schedule off.
+// it cannot be opened. The database starts paused, with its backup schedule off and
+// its sinks held.
 func Restore(ctx context.Context, from, dir string, o RestoreOptions) (restored Restored, err error) {
 	into, err := fetch(ctx, from, dir, o, func(b Backup, d *database.Dormant) (err error) {
 		restored.From = b
@@ -91,6 +92,18 @@ type Forecast struct {
 	From    Backup
 	Sources []SourceForecast
 	Filters []FilterForecast
+	Sinks   []SinkForecast
+}
+
+// SinkForecast is what a sink would send once it had been told to take its destination over.
+type SinkForecast struct {
+	Relation string
+	// Waiting counts the changes in the backup that the destination lacks. Again counts
+	// those that it has had since: as the sources are read again, they or others to the
+	// same effect are sent a second time.
+	Waiting, Again int64
+	// Err is set if the destination cannot be reached, or does not tell.
+	Err error
 }
 
 // SourceForecast is what Kafka holds for a source, or for a table with a connector.
@@ -144,6 +157,10 @@ func (f *Forecast) add(ctx context.Context, d *database.Dormant, r *catalog.Rela
 			err = fmt.Errorf("%w. %s", err, sqlerr.From(err).Hint)
 		}
 		f.Sources = append(f.Sources, SourceForecast{Relation: r.Name, Backlog: backlog, Err: err})
+	}
+	if r.Delivery != nil && r.Replaces == 0 {
+		waiting, again, err := d.Resending(ctx, r)
+		f.Sinks = append(f.Sinks, SinkForecast{Relation: r.Name, Waiting: waiting, Again: again, Err: err})
 	}
 	expiries, err := d.Expiries(ctx, r)
 	for _, e := range expiries {

@@ -68,7 +68,7 @@ func NewBackfill(env Env, upstream *catalog.Relation, op *plan.Scan) (*Backfill,
 		if err != nil {
 			return nil, err
 		}
-		if !f.progress[v].done {
+		if !f.progress[v].done && !op.ChangesOnly {
 			f.pending |= 1 << v
 		}
 	}
@@ -161,7 +161,7 @@ func BackfillProgress(snapshot *storage.Snapshot, root *plan.Node) (rows int64, 
 	unfinished := 0
 	root.Walk(func(n *plan.Node) {
 		scan, ok := n.Op.(*plan.Scan)
-		if !ok || err != nil {
+		if !ok || scan.ChangesOnly || err != nil {
 			return
 		}
 		unfinished += storage.VnodeCount

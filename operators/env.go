@@ -3,6 +3,7 @@ package operators
 import (
 	"errors"
 
+	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/storage"
@@ -14,6 +15,8 @@ type Env struct {
 	// Now returns now() while an epoch is under way: no less than the Now of the
 	// epoch before, and no more than its own.
 	Now func() int64
+	// Epoch returns the epoch that is under way. It is nil in a query.
+	Epoch func() barrier.Epoch
 	// Fail hears of an expression that failed on a row with the given op. If it
 	// returns nil the value is NULL and the work goes on, as a view's must.
 	Fail func(op batch.Op, err error) error

@@ -38,6 +38,10 @@ type Epoch struct {
 	// Watermarks holds those of each input, if any input has one. No change after this
 	// barrier lies below them. After a recovery they may be lower than before, for a while.
 	Watermarks []Watermarks
+	// CaughtUp is set in the epoch that completes the creation of the operator's relation.
+	CaughtUp bool
+	// Delivered has, by the table of an outbox, the epoch below which it may be emptied.
+	Delivered map[plan.TableID]barrier.Epoch
 }
 
 // Operator turns changes to its inputs into changes to its output. After an

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"math/bits"
 	"slices"
@@ -24,9 +25,12 @@ const fence = 0xfe
 type Sweeper struct {
 	table *Table
 	limit []byte
+	// target is the limit of the sweep under way, and halt the key at which it has stopped.
+	target []byte
+	halt   Key
 	// occupied has the sections that may have keys, and fenced those that have their fence.
 	occupied, fenced [VnodeCount]lengths
-	surveyed         bool
+	surveyed         Vnodes
 	key              Key
 }
 
@@ -59,30 +63,41 @@ func (s *Shard) Sweeper(id plan.TableID) *Sweeper {
 	return t.sweeper
 }
 
+// ErrEnough, from the function that Sweep calls, stops the sweep before that key. The next
+// Sweep goes on from there, to the same limit.
+var ErrEnough = errors.New("enough has been swept for now")
+
 // Sweep deletes the keys whose parts are below limit, and calls visit with each one's
 // value. It uses the table's cursor.
 func (w *Sweeper) Sweep(limit []byte, visit func(value []byte) error) error {
-	if bytes.Compare(limit, w.limit) <= 0 {
+	if w.halt == nil {
+		w.target = append(w.target[:0], limit...)
+	}
+	if bytes.Compare(w.target, w.limit) <= 0 {
 		return nil
 	}
 	for v := range w.table.shard.vnodes.All() {
-		if !w.surveyed {
-			if err := w.survey(v); err != nil {
-				return err
-			}
+		if err := w.survey(v); err != nil {
+			return err
 		}
 		for length := range w.occupied[v].all {
-			if err := w.sweepSection(v, length, limit, visit); err != nil {
+			if err := w.sweepSection(v, length, visit); errors.Is(err, ErrEnough) {
+				return nil
+			} else if err != nil {
 				return err
 			}
 		}
 	}
-	w.surveyed, w.limit = true, append(w.limit[:0], limit...)
+	w.limit, w.halt = append(w.limit[:0], w.target...), nil
 	return nil
 }
 
 // survey finds the sections that an earlier run left in a vnode.
 func (w *Sweeper) survey(v Vnode) error {
+	if w.surveyed.Has(v) {
+		return nil
+	}
+	w.surveyed |= 1 << v
 	for length := 0; length <= math.MaxUint8; length++ {
 		w.key = append(w.key[:0], byte(v), byte(length))
 		cursor := w.table.ScanFrom(w.key[:1], w.key)
@@ -95,23 +110,28 @@ func (w *Sweeper) survey(v Vnode) error {
 	return nil
 }
 
-func (w *Sweeper) sweepSection(v Vnode, length byte, limit []byte, visit func(value []byte) error) error {
+func (w *Sweeper) sweepSection(v Vnode, length byte, visit func(value []byte) error) error {
 	if w.key = append(w.key[:0], byte(v), length); !w.fenced[v].has(length) {
 		w.fenced[v].add(length)
 		if err := w.table.Put(append(w.key, fence), nil); err != nil {
 			return err
 		}
 	}
-	w.key = append(w.key, w.limit...)
+	if w.key = append(w.key, w.limit...); bytes.HasPrefix(w.halt, w.key[:keyHeader]) {
+		w.key = append(w.key[:0], w.halt...)
+	} else if bytes.Compare(w.halt, w.key) > 0 {
+		return nil
+	}
 	cursor := w.table.ScanFrom(w.key[:keyHeader], w.key)
 	for cursor.Next() {
-		if parts := cursor.Key().Parts(); bytes.Compare(parts, limit) >= 0 {
+		if parts := cursor.Key().Parts(); bytes.Compare(parts, w.target) >= 0 {
 			if parts[0] == fence {
 				w.occupied[v].remove(length)
 			}
 			return nil
 		}
 		if err := visit(cursor.Value()); err != nil {
+			w.halt = append(w.halt[:0], cursor.Key()...)
 			return err
 		}
 		if err := w.table.Delete(cursor.Key()); err != nil {

@@ -15,7 +15,10 @@ import (
 	"github.com/weirdb/weir/tests/weirtest"
 )
 
-var seed = flag.Uint64("seed", 1, "chooses the moments of the kills, and the flags of each start")
+var (
+	seed      = flag.Uint64("seed", 1, "chooses the moments of the kills, and the flags of each start")
+	sinkKills = flag.Int("sink-kills", 5, "how often a server is killed between a source and a sink")
+)
 
 // writer is a client that sends numbered statements until its server dies.
 type writer struct {

@@ -58,7 +58,8 @@ func (f *restoreFlags) restore(ctx context.Context, cmd *cobra.Command) error {
 			return err
 		}
 		report = fmt.Sprintf("restored backup %s (%v) into %s, as lineage %s\n"+
-			"The database starts paused. RESUME starts it, and RESUME BACKUPS its backup schedule.\n",
+			"The database starts paused. RESUME starts it, and RESUME BACKUPS its backup schedule.\n"+
+			"A sink writes nothing until ALTER SINK ... TAKE OVER.\n",
 			restored.From.ID, config.Size(restored.From.Bytes), f.data, restored.Lineage)
 	}
 	status.clear()
@@ -83,6 +84,13 @@ func (f *restoreFlags) describe(forecast engine.Forecast) string {
 			fmt.Fprintf(&out, " and admit about %d", filter.Admitted)
 		}
 		out.WriteString("\n")
+	}
+	for _, s := range forecast.Sinks {
+		if s.Err != nil {
+			fmt.Fprintf(&out, "sink %q: %v\n", s.Relation, s.Err)
+		} else {
+			fmt.Fprintf(&out, "sink %q: once taken over, it will send %d changes that wait in the backup, and about %d again that were sent after it\n", s.Relation, s.Waiting, s.Again)
+		}
 	}
 	return out.String() + "This was a dry run: nothing has been restored.\n"
 }

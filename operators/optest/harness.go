@@ -55,6 +55,9 @@ type Harness struct {
 	Overdue bool
 	// Watermarks is what the next Flush is told of the inputs'.
 	Watermarks []operators.Watermarks
+	// CaughtUp and Delivered are passed to the next Flush.
+	CaughtUp  bool
+	Delivered map[plan.TableID]barrier.Epoch
 	// Interrupt is what Env.Interrupted returns.
 	Interrupt error
 	// Rows is the sum of the output. Recover takes it back to the last barrier.
@@ -99,6 +102,7 @@ func (h *Harness) start() {
 	op, err := h.build(operators.Env{
 		State:       h.shard,
 		Now:         func() int64 { return h.Now },
+		Epoch:       func() barrier.Epoch { return h.epoch },
 		Interrupted: func() error { return h.Interrupt },
 		Fail: func(op batch.Op, err error) error {
 			h.log = append(h.log, "failed on "+op.String()+": "+err.Error())
@@ -135,7 +139,7 @@ func (h *Harness) Push(in operators.Port, b *batch.Batch) {
 
 // Epoch describes the epoch that is under way.
 func (h *Harness) Epoch() operators.Epoch {
-	return operators.Epoch{ID: h.epoch, Now: h.Now, Overdue: func() bool { return h.Overdue }, Watermarks: h.Watermarks}
+	return operators.Epoch{ID: h.epoch, Now: h.Now, Overdue: func() bool { return h.Overdue }, Watermarks: h.Watermarks, CaughtUp: h.CaughtUp, Delivered: h.Delivered}
 }
 
 // Barrier ends the epoch: it flushes, seals and commits.

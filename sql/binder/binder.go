@@ -149,7 +149,9 @@ func (b *binder) statement(s *parser.Statement) Statement {
 	case *parser.PauseBackups:
 		return &PauseBackups{Resume: syntax.Resume}
 	case *parser.Flush:
-		return &Flush{Sources: syntax.Sources}
+		return &Flush{Sources: syntax.Sources, Sinks: syntax.Sinks}
+	case *parser.AlterSink:
+		return b.alterSink(syntax)
 	case *parser.ShowRelations:
 		return b.showRelations(syntax)
 	case *parser.ShowSchemas:

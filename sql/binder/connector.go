@@ -104,21 +104,6 @@ func (b *binder) checkUpsertFormat(where place, r *catalog.Relation, c *parser.C
 	}
 }
 
-func (b *binder) checkSink(c *parser.Create) {
-	b.checkConnectorName(c, "blackhole")
-	for _, o := range c.Options {
-		if o.Name != "connector" {
-			panic(b.fail(position(o.Position), suggesting(
-				sqlerr.New(sqlerr.InvalidParameterValue, `a blackhole sink has no option "%s"`, o.Name), o.Name, []string{"connector"})))
-		}
-	}
-	if len(b.options(c.Options)) == 0 {
-		panic(b.fail(position(c.FormatPosition), sqlerr.New(sqlerr.SyntaxError, `sink "%s" needs a connector`, c.Name.Relation).
-			WithHint("End the statement with WITH (connector = 'blackhole').")))
-	}
-	b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a blackhole sink")
-}
-
 // altered finds the relation of an ALTER. weir.sources lists tables with a connector
 // too, so ALTER SOURCE serves both.
 func (b *binder) altered(kind catalog.Kind, name parser.Name) *catalog.Relation {

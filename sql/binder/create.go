@@ -27,6 +27,8 @@ func (b *binder) create(c *parser.Create) Statement {
 		return b.createTableAs(r, c)
 	case c.Kind == catalog.View:
 		b.definePlainView(r, c)
+	case c.Kind == catalog.Sink:
+		b.defineSink(r, c)
 	default:
 		b.defineView(r, c)
 	}
@@ -44,9 +46,6 @@ func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
 }
 
 func (b *binder) defineView(r *catalog.Relation, c *parser.Create) {
-	if r.Kind == catalog.Sink {
-		b.checkSink(c)
-	}
 	b.view = true
 	root := b.defineColumns(r, c)
 	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finish(root), b.Catalog, c.EmitOnClose.Given))

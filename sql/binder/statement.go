@@ -126,8 +126,9 @@ type Backup struct{ To string }
 // PauseBackups turns the backup schedule off, or with Resume on.
 type PauseBackups struct{ Resume bool }
 
-// Flush waits for a commit or, with Sources, for all that Kafka holds now.
-type Flush struct{ Sources bool }
+// Flush waits for a commit or, with Sources, for all that Kafka holds now. With Sinks it
+// waits until that commit has been delivered.
+type Flush struct{ Sources, Sinks bool }
 
 // Set changes a setting. Names of settings are in lower case, and a list of
 // values is joined by ", ". A Local one lasts until the transaction ends.

@@ -52,6 +52,8 @@ type Relation struct {
 	EventTime *EventTime `json:",omitempty"`
 	// Connector is set for a source and for a table that reads Kafka.
 	Connector *Connector `json:",omitempty"`
+	// Delivery is set for a sink whose changes leave the database.
+	Delivery *Delivery `json:",omitempty"`
 	// Plan is set for all but sources, plain views and system views.
 	Plan *plan.Node `json:",omitempty"`
 	// Creating is set until the relation has caught up with its inputs. Until

@@ -19,9 +19,16 @@ type Rename struct {
 	IfExists, Swap bool
 }
 
-func (*Refresh) syntax() {}
-func (*Cancel) syntax()  {}
-func (*Rename) syntax()  {}
+// AlterSink is ALTER SINK ... RESYNC or, if that is not set, TAKE OVER.
+type AlterSink struct {
+	Name   Name
+	Resync bool
+}
+
+func (*AlterSink) syntax() {}
+func (*Refresh) syntax()   {}
+func (*Cancel) syntax()    {}
+func (*Rename) syntax()    {}
 
 // refresh reads what follows REFRESH. CONCURRENTLY asks for what happens anyway.
 func (p *parser) refresh() Syntax {
@@ -54,6 +61,10 @@ func (p *parser) maintenance(kind catalog.Kind) Syntax {
 	case ifExists:
 	case p.accept("cancel"):
 		return &Cancel{Kind: kind, Name: name}
+	case kind == catalog.Sink && p.accept("take over"):
+		return &AlterSink{Name: name}
+	case kind == catalog.Sink && p.accept("resync"):
+		return &AlterSink{Name: name, Resync: true}
 	case kind == catalog.MaterializedView && p.at("as"):
 		c := &Create{Kind: kind, Name: name, Replace: true, Alter: true}
 		p.view(c)

@@ -96,7 +96,8 @@ func (p *parser) syntax() Syntax {
 	case p.accept("comment on"):
 		own = p.comment()
 	case p.accept("flush"):
-		own = &Flush{Sources: p.accept("sources")}
+		sources := p.accept("sources")
+		own = &Flush{Sources: sources, Sinks: !sources && p.accept("sinks")}
 	case p.accept("explain"):
 		own = p.explain()
 	case p.accept("backup"):

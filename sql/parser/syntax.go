@@ -144,7 +144,7 @@ type Resume struct {
 type Pause struct{ Resume bool }
 
 // Flush is FLUSH [SOURCES].
-type Flush struct{ Sources bool }
+type Flush struct{ Sources, Sinks bool }
 
 // ShowRelations is SHOW TABLES and its like. Schema is empty without FROM.
 type ShowRelations struct {

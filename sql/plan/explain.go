@@ -112,6 +112,11 @@ func (n *Node) describe(relation func(RelationID) string) string {
 			return output + " upserting"
 		}
 		return output
+	case *Outbox:
+		if op.Net {
+			return list(input, Range(op.Visible)) + " net by " + list(input, op.Key)
+		}
+		return list(input, Range(op.Visible))
 	case *Blackhole:
 		return list(input, Range(op.Visible))
 	}

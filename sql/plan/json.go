@@ -15,6 +15,7 @@ var ops = []Op{
 	(*Project)(nil), (*Filter)(nil), (*DynamicFilter)(nil), (*Aggregate)(nil), (*Join)(nil), (*Union)(nil), (*Unnest)(nil), (*Share)(nil),
 	(*Exchange)(nil), (*Sort)(nil), (*Limit)(nil), (*Materialize)(nil), (*Blackhole)(nil),
 	(*TopN)(nil), (*Window)(nil), (*Hold)(nil),
+	(*Outbox)(nil),
 }
 
 // storedNode is the JSON form of a Node. A whole tree is converted at its root,

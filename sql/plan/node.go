@@ -52,8 +52,9 @@ type Scan struct {
 	Columns []int
 	// Seek, in a query, may limit the rows that are read.
 	Seek *Seek `json:",omitempty"`
-	// Progress, in a view, holds the position of the backfill.
-	Progress TableID
+	// Progress, in a view, holds the position of the backfill. With ChangesOnly there is none.
+	Progress    TableID
+	ChangesOnly bool `json:",omitempty"`
 }
 
 // SourceScan reads a source, or the connector of the table being defined. In a
@@ -206,6 +207,8 @@ func (n *Node) Tables() []*TableID {
 			ids = append(ids, &op.State)
 		case *Hold:
 			ids = append(ids, &op.State)
+		case *Outbox:
+			ids = append(ids, &op.Pages, &op.Written, &op.Trimmed)
 		case *Blackhole:
 			ids = append(ids, &op.Totals)
 		}

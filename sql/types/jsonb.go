@@ -40,7 +40,7 @@ func (t Type) AppendJSONB(dst []byte, e Element) ([]byte, error) {
 		d, err := decimal.Parse(out[len(dst):])
 		return jsonb.AppendNumber(out[:len(dst)], d), err
 	}
-	return jsonb.FinishString(t.appendJSONString(dst, e.Raw), len(dst)), nil
+	return jsonb.FinishString(t.AppendJSONString(dst, e.Raw), len(dst)), nil
 }
 
 // AppendJSONBKey appends the string that a value makes as the key of an object.
@@ -54,11 +54,11 @@ func (t Type) AppendJSONBKey(dst []byte, e Element) ([]byte, error) {
 		var buffer [1]byte
 		return jsonb.FinishString(jsonb.Value(jsonb.AppendBool(buffer[:0], Load[bool](e.Raw))).AppendText(dst), len(dst)), nil
 	}
-	return jsonb.FinishString(t.appendJSONString(dst, e.Raw), len(dst)), nil
+	return jsonb.FinishString(t.AppendJSONString(dst, e.Raw), len(dst)), nil
 }
 
-// appendJSONString is AppendText, but with timestamps as ISO 8601 has them.
-func (t Type) appendJSONString(dst, raw []byte) []byte {
+// AppendJSONString is AppendText, but with timestamps as ISO 8601 has them.
+func (t Type) AppendJSONString(dst, raw []byte) []byte {
 	out := t.AppendText(dst, raw)
 	text := out[len(dst):]
 	if t != Timestamp && !t.HasInstants() {

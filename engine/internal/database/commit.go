@@ -93,6 +93,9 @@ func (db *DB) commit(e *epoch) (wrote bool, err error) {
 		}
 	}
 	db.versions.publish(version)
+	if edited || e.after.Paused != e.before.Paused {
+		db.followSinks(e.after)
+	}
 	if edited {
 		// The next epoch may have created relations that neither catalog has.
 		db.forgetUnless(func(id plan.RelationID) bool {

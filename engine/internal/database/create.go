@@ -157,6 +157,9 @@ func (db *DB) prepare(ctx context.Context, by Caller, r *catalog.Relation) (err 
 	for _, n := range losses {
 		by.Notice(n)
 	}
+	if r.Delivery != nil {
+		return db.prepareSink(ctx, r)
+	}
 	return nil
 }
 

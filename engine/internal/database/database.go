@@ -5,6 +5,7 @@ package database
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -51,6 +52,7 @@ type DB struct {
 	// locks is for writes. Nothing that holds a part of the gate waits for one.
 	locks      *waits.Locks[plan.RelationID]
 	connectors connectors
+	couriers   couriers
 	queue      queue
 	versions   versions
 	history    history
@@ -58,7 +60,7 @@ type DB struct {
 	jobs    atomic.Uint64
 	backups backups
 
-	// ctx ends the driver, the watchdog, the schedule and the background jobs.
+	// ctx ends the driver, the watchdog, the couriers, the schedule and the background jobs.
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
@@ -89,6 +91,7 @@ func Open(dir string, o Options) (*DB, error) {
 	db.ctx, db.cancel = context.WithCancelCause(context.Background())
 	db.locks = waits.NewLocks[plan.RelationID](db.Waits)
 	db.Gate = waits.NewGate[plan.RelationID](db.Waits, o.MaintenancePermits)
+	db.couriers = couriers{writer: rand.Text(), bySink: map[plan.RelationID]*courier{}}
 	db.queue.wake = make(chan struct{}, 1)
 	d := &driver{db: db, committed: state{last, relations}, lastID: last.LastID, recovery: recovery{strikes: map[plan.RelationID]strikes{}}}
 	if last.Epoch == 0 {
@@ -116,7 +119,9 @@ func Open(dir string, o Options) (*DB, error) {
 	if d.committed.Paused {
 		o.Logger.Info("the database is paused: RESUME starts it")
 	}
+	db.followSinks(d.committed)
 	db.running.Go(d.run)
+	db.running.Go(db.watchBacklogs)
 	db.running.Go(func() { watch(db.ctx, db.Waits, o.Logger) })
 	if o.Schedule != nil {
 		db.running.Go(func() { db.followSchedule(o.Schedule) })

@@ -55,7 +55,7 @@ func (d *driver) runGraph() error {
 	graph, err := dataflow.Start(dataflow.Config{
 		Store: db.Store, Waits: db.Waits, Logger: db.options.Logger, Progress: &db.Progress,
 		Parallelism: db.options.Parallelism, NewSource: db.connectors.newSource,
-		Now: first.after.Now, Paused: first.after.Paused,
+		Epoch: first.after.Epoch, Now: first.after.Now, Paused: first.after.Paused,
 	}, first.after.Catalog, first.barrier.Change.Switch)
 	if err != nil {
 		return err

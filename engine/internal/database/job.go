@@ -267,10 +267,14 @@ func (j *job) complete(ctx context.Context) error {
 			return nil, dataflow.Change{}, errDropped(j.relation)
 		case r.Suspended != "":
 			return nil, dataflow.Change{}, r.ErrSuspended()
-		case !rewires:
+		}
+		r, err := j.db.exempting(r)
+		if err != nil {
+			return nil, dataflow.Change{}, err
+		} else if !rewires {
 			ready := *r
 			ready.Creating = false
-			return c.With(&ready), dataflow.Change{}, nil
+			return c.With(&ready), dataflow.Change{CaughtUp: r.ID}, nil
 		}
 		columns, err := c.Fit(r)
 		if err != nil {

@@ -47,7 +47,7 @@ func (d *Dormant) Adopt(backupID string) (lineage string, err error) {
 	}
 	record.Epoch++
 	record.Modes = Modes{Paused: true, Lineage: backup.NewLineage(), RestoredFrom: backupID, Backups: BackupModes{Paused: true}}
-	if _, err = sealMetadata(d.store, record, nil, nil); err == nil {
+	if _, err = sealMetadata(d.store, record, d.Catalog, holdSinks(d.state)); err == nil {
 		_, err = d.store.Commit(record.Epoch, nil)
 	}
 	return record.Lineage, err

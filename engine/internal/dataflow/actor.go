@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/sql/batch"
@@ -39,6 +40,7 @@ type actor struct {
 	inbox    *inbox
 	// now is the value of now() at the last barrier.
 	now    int64
+	epoch  barrier.Epoch // the one under way
 	paused bool
 
 	sealed    atomic.Uint64 // the last epoch
@@ -93,7 +95,10 @@ func (s *stage) flush(e operators.Epoch, runs bool) error {
 }
 
 func (a *actor) env() operators.Env {
-	return operators.Env{State: a.shard, Now: func() int64 { return a.now }, Fail: a.fail, Interrupted: a.graph.ctx.Err}
+	return operators.Env{
+		State: a.shard, Now: func() int64 { return a.now }, Epoch: func() barrier.Epoch { return a.epoch },
+		Fail: a.fail, Interrupted: a.graph.ctx.Err,
+	}
 }
 
 // Emit sends a batch of the fragment's root to every consumer.
@@ -188,11 +193,11 @@ func (a *actor) idle(ctx context.Context) error {
 }
 
 func (a *actor) endEpoch(b *Barrier) error {
-	a.now = b.Now
+	a.now, a.epoch = b.Now, b.Epoch
 	if err := a.flush(b); err != nil {
 		return err
 	}
-	a.paused = b.Paused
+	a.paused, a.epoch = b.Paused, b.Epoch+1
 	a.shard.Seal(b.Epoch)
 	a.sealed.Store(uint64(b.Epoch))
 	// A new consumer's first message is this barrier. A dropped one's last is.
@@ -217,7 +222,10 @@ func (a *actor) flush(b *Barrier) error {
 		return replay(b, a.relation, a, nil)
 	}
 	deadline := time.Now().Add(flushShare)
-	epoch := operators.Epoch{ID: b.Epoch, Now: b.Now, Overdue: func() bool { return time.Now().After(deadline) }}
+	epoch := operators.Epoch{
+		ID: b.Epoch, Now: b.Now, Overdue: func() bool { return time.Now().After(deadline) },
+		CaughtUp: b.Change.CaughtUp == a.relation.ID, Delivered: b.Delivered,
+	}
 	for _, p := range a.exchanges {
 		p.advance(nil)
 	}

@@ -15,6 +15,8 @@ type Change struct {
 	// Drop lists relations together with all their dependants.
 	Drop   []*catalog.Relation
 	Source *SourceChange
+	// CaughtUp names a relation whose creation is complete.
+	CaughtUp plan.RelationID
 	// Switch is made by starting a new graph with it, ahead of the barrier.
 	Switch *Switch
 }
@@ -49,6 +51,8 @@ type Barrier struct {
 
 	// Backfills lists the relations that may go on scanning their inputs.
 	Backfills []plan.RelationID
+	// Delivered is passed on as that of operators.Epoch.
+	Delivered map[plan.TableID]barrier.Epoch
 
 	actors []*actor
 	// attach holds the outputs that a new relation adds to running actors.

@@ -33,8 +33,12 @@ func (b *builder) checked(n *plan.Node, out operators.Output) operators.Output {
 	if !invariants || keyless || isStored && root.Upsert && n != b.job.relation.Plan {
 		return out
 	}
-	of := n.Types()
-	return &checker{node: n, out: out, keys: codec.NewKeys(of, n.Key), rows: codec.WholeRows(of), live: map[string][]byte{}, whole: b.fresh}
+	of, whole := n.Types(), b.fresh
+	n.Walk(func(below *plan.Node) {
+		scan, ok := below.Op.(*plan.Scan)
+		whole = whole && (!ok || !scan.ChangesOnly)
+	})
+	return &checker{node: n, out: out, keys: codec.NewKeys(of, n.Key), rows: codec.WholeRows(of), live: map[string][]byte{}, whole: whole}
 }
 
 func (c *checker) Emit(b *batch.Batch) error {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/catalog"
@@ -25,6 +26,8 @@ type Config struct {
 	Logger      *slog.Logger
 	Progress    *Progress
 	Parallelism int
+	// Epoch is that of the first barrier.
+	Epoch barrier.Epoch
 	// Now and Paused hold until the first barrier.
 	Now    int64
 	Paused bool
@@ -116,6 +119,7 @@ func (g *Graph) launch(actors []*actor) {
 // Inject sends a barrier into the graph. It never waits. After an error the
 // graph can only be stopped.
 func (g *Graph) Inject(b *Barrier) error {
+	g.Epoch = b.Epoch
 	if r := b.Change.Create; r != nil {
 		built, err := g.build(r, true)
 		if err != nil {

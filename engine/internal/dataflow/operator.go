@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/operators/dynamic"
 	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/operators/join"
+	"github.com/weirdb/weir/operators/outbox"
 	"github.com/weirdb/weir/operators/topn"
 	"github.com/weirdb/weir/operators/upsert"
 	"github.com/weirdb/weir/operators/window"
@@ -64,6 +65,8 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 			return upsert.New(env, stored)
 		}
 		return operators.NewMaterialize(env, stored), nil
+	case *plan.Outbox:
+		return outbox.New(env, n, op, stored.Creating), nil
 	case *plan.Blackhole:
 		return operators.NewBlackhole(env, op), nil
 	}

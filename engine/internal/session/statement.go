@@ -214,6 +214,9 @@ func (s *session) control(ctx context.Context, bound binder.Statement) (tag stri
 		if b.Sources {
 			return "FLUSH", s.db.FlushSources(ctx, s.name)
 		}
+		if b.Sinks {
+			return "FLUSH", s.db.FlushSinks(ctx, s.name)
+		}
 		return "FLUSH", s.db.Flush(ctx, s.name)
 	case *binder.Set:
 		return "SET", s.configure(b.Name, b.Local, func() error { return s.set(b.Name, b.Value) })
@@ -273,6 +276,8 @@ func (s *session) command(ctx context.Context, bound binder.Statement) (tag stri
 		return alterTag(b.Kind), s.db.Rename(ctx, s.caller(), b.Relations, b.Names)
 	case *binder.Resume:
 		return alterTag(b.Relation.Kind), s.db.Resume(ctx, s.caller(), b)
+	case *binder.TakeOver:
+		return "ALTER SINK", s.db.TakeOver(ctx, s.caller(), b.Sink)
 	case *binder.Revive:
 		return alterTag(b.Relation.Kind), s.db.Revive(ctx, s.caller(), b.Relation)
 	case *binder.CreateFunction:

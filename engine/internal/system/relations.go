@@ -5,7 +5,6 @@ import (
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/catalog"
-	"github.com/weirdb/weir/sql/plan"
 )
 
 func (s *scan) state(r *catalog.Relation) string {
@@ -62,20 +61,6 @@ func (s *scan) freshness(r *catalog.Relation) (lag, through any, err error) {
 		return known(f.Lag), nil, nil
 	}
 	return known(f.Lag), f.Through, nil
-}
-
-func sinks(s *scan) error {
-	for _, r := range s.Catalog.All() {
-		if r.Kind != catalog.Sink || r.Replaces != 0 {
-			continue
-		}
-		totals, err := operators.ReadTally(s.Snapshot, r.Plan.Op.(*plan.Blackhole).Totals)
-		if err != nil {
-			return err
-		}
-		s.add(r.Name, "blackhole", s.state(r), totals.Count, totals.Sum, r.Schema)
-	}
-	return nil
 }
 
 func comments(s *scan) error {

@@ -22,7 +22,7 @@ type view struct {
 
 var views = map[string]view{
 	"views":             {"name text, kind text, state text, backfilled_rows int8, error_count int8, error_sample text, definition text, processed_rows int8, reason text, lag int8, read_through timestamptz, schema text", relations},
-	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, schema text", sinks},
+	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, sent_changes int8, backlog_changes int8, backlog_bytes int8, last_error text, schema text", sinks},
 	"sources":           {"name text, topic text, state text, partitions int4, offsets text, lag int8, dead_letters int8, dead_letters_trimmed int8, last_error text, watermark text, watermark_partition int4, late_records int8, schema text", sources},
 	"source_partitions": {"source text, partition int4, generation int8, next_offset int8, end_offset int8, lag int8, watermark text, idle bool, late_records int8, schema text", partitions},
 	"source_gaps":       {"source text, partition int4, kind text, from_offset int8, to_offset int8, recorded_at timestamptz, schema text", gaps},

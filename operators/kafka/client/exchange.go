@@ -24,7 +24,7 @@ const (
 	// before anything is allocated for it.
 	maxResponseBytes = MaxBatchBytes + 1<<20
 	// staleConnections is how many pooled connections a call may find closed by
-	// the broker before it gives up. Every request here is safe to repeat.
+	// the broker before it gives up.
 	staleConnections = 3
 )
 
@@ -41,6 +41,8 @@ type call struct {
 	oldest, newest int16
 	// wait is how long the broker may hold the request.
 	wait time.Duration
+	// once is set if it is not safe to repeat.
+	once bool
 	// buffer, if set, supplies the memory that the response will point into.
 	buffer func(ctx context.Context, size int) ([]byte, error)
 }
@@ -74,7 +76,7 @@ func (c *Client) send(ctx context.Context, address string, call call) (kmsg.Resp
 		var network *net.OpError
 		var timeout net.Error
 		switch {
-		case hungUp && x.started && attempt < staleConnections:
+		case hungUp && x.started && !call.once && attempt < staleConnections:
 			continue
 		case hungUp:
 			err = errors.New("it closed the connection")

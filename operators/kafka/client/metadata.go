@@ -40,10 +40,37 @@ type Partition struct {
 // Topic asks the cluster about a topic, and never creates it. The error for one
 // that does not exist is kerr.UnknownTopicOrPartition.
 func (c *Client) Topic(ctx context.Context, name string) (*Topic, error) {
-	response, answered, err := c.askAnyBroker(ctx, name)
+	return c.topic(ctx, name, false)
+}
+
+// AwaitTopic returns once a topic has partitions. With create it lets the brokers create
+// the topic, if they are set to.
+func (c *Client) AwaitTopic(ctx context.Context, name string, create bool) error {
+	const creationTime = 2 * time.Second
+	for began := time.Now(); ; {
+		_, err := c.topic(ctx, name, create)
+		if !kerr.IsRetriable(err) || errors.Is(err, kerr.UnknownTopicOrPartition) && time.Since(began) > creationTime {
+			return err
+		}
+		select {
+		case <-time.After(headStart / 5):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (c *Client) topic(ctx context.Context, name string, create bool) (*Topic, error) {
+	answer, answered, err := c.askAnyBroker(ctx, func() call {
+		request := kmsg.NewPtrMetadataRequest()
+		request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &name}}, create
+		// Before version 4, asking about a topic could always create it.
+		return call{request: request, oldest: 4, newest: 12}
+	})
 	if err != nil {
 		return nil, err
 	}
+	response := answer.(*kmsg.MetadataResponse)
 	addresses := map[int32]string{}
 	contacts := []string{answered}
 	for _, b := range response.Brokers {
@@ -85,7 +112,7 @@ func (c *Client) setContacts(addresses []string) {
 }
 
 // askAnyBroker returns the first answer and who gave it, or else the first failure.
-func (c *Client) askAnyBroker(ctx context.Context, topic string) (*kmsg.MetadataResponse, string, error) {
+func (c *Client) askAnyBroker(ctx context.Context, question func() call) (kmsg.Response, string, error) {
 	c.mu.Lock()
 	contacts := c.contacts
 	c.mu.Unlock()
@@ -109,10 +136,7 @@ func (c *Client) askAnyBroker(ctx context.Context, topic string) (*kmsg.Metadata
 		if asked < len(contacts) {
 			address := contacts[asked]
 			asking.Go(func() {
-				request := kmsg.NewPtrMetadataRequest()
-				request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
-				// Before version 4, asking about a topic could create it.
-				response, err := c.send(ctx, address, call{request: request, oldest: 4, newest: 12})
+				response, err := c.send(ctx, address, question())
 				answers <- answer{response, address, err}
 			})
 			asked++
@@ -122,7 +146,7 @@ func (c *Client) askAnyBroker(ctx context.Context, topic string) (*kmsg.Metadata
 		case <-impatient:
 		case a := <-answers:
 			if a.err == nil {
-				return a.response.(*kmsg.MetadataResponse), a.from, nil
+				return a.response, a.from, nil
 			}
 			if failed++; failure == nil {
 				failure = a.err

@@ -27,7 +27,7 @@ func (v Value) AppendText(dst []byte) []byte {
 	case Number:
 		return append(dst, v.Bytes()...)
 	case String:
-		return appendQuoted(dst, v.Bytes())
+		return AppendQuoted(dst, v.Bytes())
 	}
 	dst = append(dst, v.opener())
 	for rest := v.Items(); len(rest) > 0; {
@@ -87,7 +87,8 @@ func (v Value) opener() byte { return "[{"[v.Kind()-Array] }
 
 func (v Value) closer() byte { return "]}"[v.Kind()-Array] }
 
-func appendQuoted(dst, text []byte) []byte {
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	start := 0
 	for i, c := range text {

@@ -1,0 +1,229 @@
+package database
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/weirdb/weir/barrier/waits"
+	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/operators/outbox"
+	"github.com/weirdb/weir/operators/sink"
+	"github.com/weirdb/weir/operators/sink/destinations"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/option"
+	"github.com/weirdb/weir/sql/plan/planner"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/budget"
+)
+
+// backlogInterval is how often backlogs are held to their limits.
+const backlogInterval = 500 * time.Millisecond
+
+// Backlog is how far a sink's destination has got, and how far it has to go.
+type Backlog struct {
+	sink.Status
+	// Changes wait to be delivered. Bytes are in the outbox, and Counted of them against its limit.
+	Changes, Bytes, Counted int64
+}
+
+// Backlog describes a sink that has a Delivery.
+func (db *DB) Backlog(v *Version, r *catalog.Relation) (Backlog, error) {
+	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
+	b := Backlog{Status: db.couriers.status(r), Bytes: totals.WrittenBytes - totals.TrimmedBytes}
+	b.Sent = min(max(b.Sent, totals.Trimmed), totals.Written) // the courier may be ahead of v
+	b.Changes, b.Counted = totals.Written-b.Sent, totals.WrittenBytes-max(totals.TrimmedBytes, r.Delivery.Exempt)
+	return b, err
+}
+
+// claim makes a sink the latest claimant of its destination. It goes by the machine's
+// clock, since that of the database may have been put forward for a drill.
+func claim(d *catalog.Delivery) { d.Claim = max(time.Now().UnixMicro(), d.Claim+1) }
+
+// prepareSink readies a new sink, or one that will start again from all its rows.
+func (db *DB) prepareSink(ctx context.Context, r *catalog.Relation) error {
+	d := r.Delivery
+	if claim(d); r.Replaces == 0 {
+		d.Identity = r.Name + "-" + strings.ToLower(rand.Text()[:12])
+	} else {
+		d.Since, d.Fork = 0, nil
+		planner.SendEverything(r.Plan)
+	}
+	if d.Held {
+		return nil
+	}
+	return withDestination(db.Budget, r, func(to sink.Destination) error { return to.Prepare(ctx) })
+}
+
+func withDestination(b *budget.Budget, r *catalog.Relation, use func(sink.Destination) error) error {
+	account := b.Open(budget.Flight, r.Name)
+	defer account.Close()
+	to, err := destinations.Open(r, account)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	return use(to)
+}
+
+// exempting returns a sink that has just caught up, with the rows that it has by then
+// left out of its limit.
+func (db *DB) exempting(r *catalog.Relation) (*catalog.Relation, error) {
+	if r.Delivery == nil {
+		return r, nil
+	}
+	v := db.Pin()
+	defer v.Release()
+	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
+	return r.WithDelivery(func(d *catalog.Delivery) { d.Exempt = totals.WrittenBytes }), err
+}
+
+// TakeOver lets a sink write to its destination, whoever has done so last.
+func (db *DB) TakeOver(ctx context.Context, by Caller, r *catalog.Relation) error {
+	return db.alter(ctx, by.entry(r), []*catalog.Relation{r}, &request{edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
+		v, current := db.Pin(), c.Relation(r.ID)
+		defer v.Release()
+		totals, err := outbox.ReadTotals(v.Snapshot, current.Outbox())
+		return c.With(current.WithDelivery(func(d *catalog.Delivery) {
+			claim(d)
+			d.Held, d.Since = false, uint64(totals.Delivered)
+		})), dataflow.Change{}, err
+	}})
+}
+
+// holdSinks returns a restored catalog, in which no sink writes until it is told to.
+func holdSinks(restored state) *catalog.Catalog {
+	c := restored.Catalog
+	for _, r := range c.All() {
+		if r.Delivery == nil || r.Delivery.Held {
+			continue
+		}
+		c = c.With(r.WithDelivery(func(d *catalog.Delivery) {
+			// A snapshot that is still being gathered will not be the original's.
+			if d.Held, d.Fork = true, nil; !r.Creating || !r.Outbox().Net {
+				d.Fork = &catalog.Fork{Claim: d.Claim, Epoch: uint64(restored.Epoch)}
+			}
+		}))
+	}
+	return c
+}
+
+// watchBacklogs suspends the sinks that are over their limits. What they hold is still delivered.
+func (db *DB) watchBacklogs() {
+	var seen *storage.Snapshot
+	for pace := time.Tick(backlogInterval); ; {
+		select {
+		case <-pace:
+		case <-db.ctx.Done():
+			return
+		}
+		v := db.Pin()
+		var over *dataflow.Failure
+		if v.Snapshot != seen {
+			over = db.overflowing(v)
+		}
+		if v.Release(); over == nil {
+			seen = v.Snapshot
+			continue
+		}
+		db.options.Logger.Error("suspending a sink that is too far behind", "cause", over)
+		r := suspension(over)
+		r.forced, r.rewires = false, true
+		_ = db.submit(db.ctx, "the backlog of "+Names(over.Relation), r) // if that failed, it is still over
+	}
+}
+
+func (db *DB) overflowing(v *Version) *dataflow.Failure {
+	for _, r := range v.Catalog.All() {
+		if r.Delivery == nil || r.Creating || r.Suspended != "" {
+			continue
+		}
+		// An outbox that cannot be read is its courier's to report.
+		if b, err := db.Backlog(v, r); err == nil && b.Counted > r.Delivery.MaxBacklog {
+			return &dataflow.Failure{Relation: r, Err: fmt.Errorf("its backlog of %s is over its %s of %s", option.FormatSize(b.Counted), catalog.OptionMaxBacklog, option.FormatSize(r.Delivery.MaxBacklog))}
+		}
+	}
+	return nil
+}
+
+// FlushSinks waits until the destinations have all that has entered the dataflow.
+func (db *DB) FlushSinks(ctx context.Context, waiter string) error {
+	if err := db.Flush(ctx, waiter); err != nil {
+		return err
+	}
+	v := db.Pin()
+	targets := map[*catalog.Relation]int64{}
+	for _, r := range v.Catalog.All() {
+		if r.Delivery == nil || r.Creating {
+			continue
+		}
+		b, err := db.Backlog(v, r)
+		if targets[r] = b.Sent + b.Changes; err != nil {
+			v.Release()
+			return err
+		}
+	}
+	v.Release()
+	for r, target := range targets {
+		if err := db.awaitDelivery(ctx, waiter, r, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *DB) awaitDelivery(ctx context.Context, waiter string, r *catalog.Relation, target int64) error {
+	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: waiter, Kind: "delivery", Object: Names(r), Holders: waits.Fixed(Names(r))}))
+	return db.await(ctx, func(v *Version) (bool, error) {
+		now := v.Catalog.Relation(r.ID)
+		if now == nil || now.Outbox().Pages != r.Outbox().Pages {
+			return true, nil // those changes will never be sent
+		}
+		switch b, err := db.Backlog(v, now); {
+		case err != nil || b.Sent >= target:
+			return true, err
+		case v.Paused:
+			return false, errPaused("deliver the changes of " + Names(now))
+		case now.Delivery.Held:
+			return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s has been held since the restore", Names(now)).
+				WithHint("ALTER SINK ... TAKE OVER lets it write.")
+		case b.Stopped:
+			return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s has stopped: %v", Names(now), b.Err)
+		}
+		return false, nil
+	})
+}
+
+// Resending says what taking a restored sink over would lead to: so many changes of the
+// backup wait, and so many that the original made later will be made and sent again.
+func (d *Dormant) Resending(ctx context.Context, r *catalog.Relation) (waiting, again int64, err error) {
+	totals, err := outbox.ReadTotals(d.snapshot, r.Outbox())
+	if err != nil {
+		return 0, 0, err
+	}
+	r = holdSinks(d.state).Relation(r.ID).WithDelivery(func(delivery *catalog.Delivery) {
+		claim(delivery)
+		delivery.Since = uint64(totals.Delivered)
+	})
+	err = withDestination(d.budget, r, func(to sink.Destination) error {
+		found, err := to.Progress(ctx)
+		if err != nil {
+			return err
+		}
+		reader, err := sink.Locate(d.snapshot, r, found)
+		if err != nil {
+			return err
+		}
+		if waiting = totals.Written - reader.Passed; found != nil && r.Delivery.Fork != nil && found.Claim == r.Delivery.Fork.Claim {
+			again = max(found.Sent-totals.Written, 0)
+		} else if found != nil {
+			return errors.New("the destination has been taken over or resynchronised since the backup, so what would be sent again is not known")
+		}
+		return nil
+	})
+	return waiting, again, err
+}

@@ -1,0 +1,49 @@
+package system
+
+import (
+	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/plan"
+)
+
+func sinks(s *scan) (err error) {
+	for _, r := range s.Catalog.All() {
+		switch {
+		case r.Kind != catalog.Sink || r.Replaces != 0:
+		case r.Delivery != nil:
+			err = s.outwardSink(r)
+		default:
+			err = s.inwardSink(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inwardSink adds a sink whose rows stay in the database.
+func (s *scan) inwardSink(r *catalog.Relation) error {
+	totals, err := operators.ReadTally(s.Snapshot, r.Plan.Op.(*plan.Blackhole).Totals)
+	s.add(r.Name, "blackhole", s.state(r), totals.Count, totals.Sum, nil, nil, nil, r.Suspended, r.Schema)
+	return err
+}
+
+func (s *scan) outwardSink(r *catalog.Relation) error {
+	b, err := s.db.Backlog(s.Version, r)
+	state, failure := s.state(r), r.Suspended
+	if failure == "" && b.Err != nil {
+		failure = b.Err.Error()
+	}
+	switch {
+	case state != "running":
+	case r.Delivery.Held:
+		state = "held"
+	case b.Stopped:
+		state = "stopped"
+	case b.Err != nil:
+		state = "retrying"
+	}
+	s.add(r.Name, r.Delivery.Connector, state, nil, nil, b.Sent, b.Changes, b.Bytes, failure, r.Schema)
+	return err
+}

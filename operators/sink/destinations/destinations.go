@@ -1,0 +1,29 @@
+// Package destinations lists the kinds of place that a sink can write to.
+// It is not part of weir's public API.
+package destinations
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirdb/weir/operators/sink"
+	"github.com/weirdb/weir/operators/sink/kafkasink"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage/budget"
+)
+
+var byConnector = map[string]sink.Opener{
+	"kafka": kafkasink.Open,
+}
+
+// Open is the sink.Opener of every connector.
+func Open(r *catalog.Relation, account *budget.Account) (sink.Destination, error) {
+	open := byConnector[r.Delivery.Connector]
+	if open == nil {
+		return nil, sqlerr.Unsupported("connector %.63q for a sink", r.Delivery.Connector).
+			WithHint("The connectors are blackhole, %s.", strings.Join(slices.Sorted(maps.Keys(byConnector)), ", "))
+	}
+	return open(r, account)
+}
