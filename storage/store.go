@@ -114,6 +114,14 @@ func (s *Store) Crowded() bool { return s.durable.db.Metrics().Levels[0].Subleve
 // SpilledBytes returns how much segments have spilled since the store opened.
 func (s *Store) SpilledBytes() int64 { return s.spilled.Load() }
 
+// DiskUsage estimates the bytes that a table takes in the store's files. What was
+// committed last is not in a file yet.
+func (s *Store) DiskUsage(id plan.TableID) (int64, error) {
+	prefix := tablePrefix(id)
+	size, err := s.durable.db.EstimateDiskUsage(prefix, prefixEnd(prefix))
+	return int64(size), err
+}
+
 // Close discards what is not committed and unlocks the directory. Shards,
 // cursors and snapshots must have been released.
 func (s *Store) Close() error {

@@ -32,6 +32,8 @@ var arrowTypes = map[types.Type]arrow.DataType{
 	types.Interval:    arrow.FixedWidthTypes.MonthDayNanoInterval,
 	types.JSONB:       arrow.BinaryTypes.String,
 	types.RowID:       &arrow.FixedSizeBinaryType{ByteWidth: types.RowID.Width()},
+	types.ObjectID:    arrow.PrimitiveTypes.Uint32,
+	types.Letter:      arrow.BinaryTypes.String,
 }
 
 func arrowType(t types.Type) arrow.DataType {
@@ -42,6 +44,8 @@ func arrowType(t types.Type) arrow.DataType {
 		return arrow.StructOf(Schema(t.Fields()).Fields()...)
 	case t.IsMap():
 		return arrow.MapOf(arrowType(t.Key()), arrowType(t.Value()))
+	case t.IsReference():
+		return arrow.BinaryTypes.String
 	}
 	return arrowTypes[t]
 }
@@ -88,7 +92,7 @@ func (c *Column) arrowData() arrow.ArrayData {
 		buffers = append(buffers, wrap(packBits(Values[bool](c))))
 	case c.typ == types.Interval:
 		buffers = append(buffers, wrap(monthDayNanos(Values[types.Span](c))))
-	case c.typ == types.Numeric, c.typ == types.JSONB:
+	case c.typ == types.Numeric, c.typ == types.JSONB, c.typ.IsReference():
 		text := c.asText()
 		buffers = append(buffers, wrap(text.offsets), wrap(text.data))
 	case c.width == 0:

@@ -59,9 +59,12 @@ func (b *binder) subscripts(c *clause, where place, e *expr.Expr, steps []*pg.No
 		}
 		return e
 	}
-	args := []*expr.Expr{e}
+	args, first := []*expr.Expr{e}, int32(1)
+	if e.Type.IsVector() {
+		first = 0
+	}
 	for _, step := range steps {
-		args = append(args, b.subscript(c, step.GetAIndices().Lidx, 1), b.subscript(c, step.GetAIndices().Uidx, math.MaxInt32))
+		args = append(args, b.subscript(c, step.GetAIndices().Lidx, first), b.subscript(c, step.GetAIndices().Uidx, math.MaxInt32))
 	}
 	return b.call(where, expr.Slice, args...)
 }

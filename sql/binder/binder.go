@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/expr/fn"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/planner"
@@ -22,8 +23,12 @@ import (
 // Context is all that a statement's meaning depends on, besides its text.
 type Context struct {
 	Catalog *catalog.Catalog
-	// System returns a view of schema weir, with only visible columns, or nil.
-	System func(name string) *catalog.Relation
+	// System returns a relation of a system schema, with only visible columns, or nil.
+	System func(catalog.Name) *catalog.Relation
+	// SystemFunctions returns the overloads of a function that reads the catalog, or nil.
+	SystemFunctions func(name string) []*fn.Function
+	// Temporary is the schema of the session's temporary tables, which may not exist yet.
+	Temporary string
 	// Now is the value of now(), in µs since 1970 UTC.
 	Now int64
 	// Setting has the session's time zone, and what ends the statement.

@@ -43,6 +43,8 @@ func (b *binder) scalarCall(c *clause, name string, f *pg.FuncCall) *expr.Expr {
 		name += expr.Spread
 	case name == "pg_typeof" && len(args) == 1:
 		return expr.Const(types.TextValue(typeOf(f.Args[0], args[0])))
+	case b.isSystemFunction(name):
+		return b.systemCall(f, name, args...)
 	case name == "age" && len(args) == 1:
 		today := b.environment(c, f, "current_date")
 		return b.call(f, name, today, args[0])

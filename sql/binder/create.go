@@ -15,9 +15,15 @@ import (
 func (b *binder) create(c *parser.Create) Statement {
 	r := &catalog.Relation{Name: c.Name.Relation, Kind: c.Kind, SQL: b.source.Text}
 	old := b.replaced(c, r)
-	if old != nil {
+	switch where := position(c.Name.Position); {
+	case old != nil:
 		r.Schema = old.Schema
-	} else {
+	case c.Kind == catalog.Table && catalog.IsTemporary(b.ownSchema(where, c.Name.Schema)), c.Temporary && c.Name.Schema == "":
+		b.refuse(len(c.Options) > 0, where, "WITH on a temporary table")
+		r.Schema = b.Temporary
+	case c.Temporary:
+		panic(b.fail(where, invalidTable("cannot create temporary relation in non-temporary schema")))
+	default:
 		r.Schema = b.creationSchema(c.Name)
 	}
 	switch {
@@ -32,6 +38,7 @@ func (b *binder) create(c *parser.Create) Statement {
 	default:
 		b.defineView(r, c)
 	}
+	b.checkTemporary(position(c.Name.Position), r)
 	b.qualify(r, r.Inputs)
 	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
 }
@@ -40,6 +47,7 @@ func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
 	if slices.ContainsFunc(r.Columns, func(other catalog.Column) bool { return other.Name == c.Name }) {
 		panic(b.fail(where, duplicateColumn(c.Name)))
 	}
+	b.checkStorable(where, r, c)
 	c.ID = uint32(len(r.Columns))
 	r.Columns = append(r.Columns, c)
 	b.checkWidth(where, len(r.Columns))

@@ -23,14 +23,14 @@ type database struct {
 func newDatabase(t *testing.T, setup string) *database {
 	d := &database{t: t}
 	d.Context = binder.Context{
-		Catalog: catalog.New(), Now: 1_700_000_000_123_456, Version: "weir",
+		Catalog: catalog.New(), Now: 1_700_000_000_123_456, Version: "weir", Temporary: "pg_temp_1",
 		Notice: func(n sqlerr.Notice) { d.notices = append(d.notices, n) },
-		System: func(name string) *catalog.Relation {
-			if name != "views" {
+		System: func(name catalog.Name) *catalog.Relation {
+			if name.String() != "weir.views" {
 				return nil
 			}
 			columns := []catalog.Column{{Name: "name", Type: types.Text}, {Name: "error_count", Type: types.Int64}}
-			return &catalog.Relation{Schema: catalog.System, Name: name, Kind: catalog.SystemView, Columns: columns}
+			return &catalog.Relation{Schema: catalog.System, Name: name.Relation, Kind: catalog.SystemView, Columns: columns}
 		},
 	}
 	d.must(setup)

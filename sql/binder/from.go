@@ -127,7 +127,7 @@ func (b *binder) rowsOf(v *pg.RangeVar, r *catalog.Relation, label string) *plan
 		b.refuse(b.view, v, "an index in a materialized view or a sink")
 	case catalog.SystemView:
 		b.refuse(b.view, v, "a system view in a materialized view or a sink")
-		node.Op = &plan.SystemScan{View: r.Name}
+		node.Op = &plan.SystemScan{View: r.FullName().String()}
 	}
 	for _, c := range r.Columns {
 		node.Columns = append(node.Columns, types.Field{Name: qualified(label, c.Name), Type: c.Type})

@@ -65,7 +65,7 @@ func (b *binder) renameRelation(s *parser.Rename) Statement {
 		return &Rename{Kind: s.Kind}
 	}
 	r := b.relation(s.Name)
-	if s.Kind != catalog.Table || r.Kind != catalog.View { // which PostgreSQL lets ALTER TABLE do
+	if s.Kind != catalog.Table || r.Kind != catalog.View && r.Kind != catalog.MaterializedView && r.Kind != catalog.Index { // which PostgreSQL lets ALTER TABLE do
 		r = b.relationOfKind(s.Name, s.Kind, "ALTER")
 	}
 	var other *catalog.Relation
@@ -74,6 +74,7 @@ func (b *binder) renameRelation(s *parser.Rename) Statement {
 		other = b.relationOfKind(s.To, r.Kind, "")
 		to = other.FullName()
 	}
+	b.refuse(to.Schema != r.Schema && (catalog.IsTemporary(to.Schema) || catalog.IsTemporary(r.Schema)), position(s.To.Position), "a move into or out of a temporary schema")
 	switch {
 	case r.Kind == catalog.Index && to.Schema != r.Schema:
 		panic(b.fail(position(s.To.Position), sqlerr.New(sqlerr.WrongObjectType, `cannot change the schema of index "%s"`, r.Name).

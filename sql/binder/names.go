@@ -2,7 +2,6 @@ package binder
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -26,24 +25,16 @@ func (b *binder) checkDatabase(where place, database string) {
 }
 
 func (b *binder) schemaExists(name string) bool {
-	return b.Catalog.HasSchema(name) || name == catalog.System || name == catalog.Builtin || name == catalog.Information
+	return b.Catalog.HasSchema(name) || catalog.IsSystem(name)
 }
 
 // searchPath returns the schemas of the session's search path that exist.
-func (b *binder) searchPath() (path []string) {
+func (b *binder) searchPath() []string {
 	names := b.SearchPath
 	if names == nil {
 		names = []string{catalog.Public}
 	}
-	for _, name := range names {
-		if name == "$user" {
-			name = cmp.Or(b.User, defaultUser)
-		}
-		if b.schemaExists(name) && !slices.Contains(path, name) {
-			path = append(path, name)
-		}
-	}
-	return path
+	return b.Catalog.Path(names, cmp.Or(b.User, defaultUser))
 }
 
 // creationSchema returns the schema that a new relation or function goes in.
@@ -57,6 +48,7 @@ func (b *binder) creationSchema(name parser.Name) string {
 		}
 		schema = path[0]
 	}
+	b.refuse(catalog.IsTemporary(b.ownSchema(where, schema)), where, "anything but a table in a temporary schema")
 	b.check(where, b.Catalog.CheckSchema(schema))
 	return schema
 }
@@ -73,12 +65,10 @@ func (b *binder) lookup(name parser.Name) *catalog.Relation {
 			}
 			return b.Catalog.Relation(in.Relation)
 		}
-	case name.Schema == catalog.Builtin, name.Schema == catalog.Information:
-		panic(b.fail(where, sqlerr.Unsupported("schema %s", name.Schema).WithHint("SHOW TABLES and DESCRIBE list relations and columns.")))
 	case name.Schema != "":
-		return b.named(written)
+		return b.named(catalog.Name{Schema: b.ownSchema(where, name.Schema), Relation: name.Relation})
 	default:
-		for _, schema := range b.searchPath() {
+		for _, schema := range b.Catalog.Searched(b.searchPath(), b.Temporary) {
 			if r := b.named(catalog.Name{Schema: schema, Relation: name.Relation}); r != nil {
 				return r
 			}
@@ -88,8 +78,8 @@ func (b *binder) lookup(name parser.Name) *catalog.Relation {
 }
 
 func (b *binder) named(name catalog.Name) *catalog.Relation {
-	if name.Schema == catalog.System && b.System != nil {
-		return b.System(name.Relation)
+	if catalog.IsSystem(name.Schema) && b.System != nil {
+		return b.System(name)
 	}
 	return b.Catalog.Named(name)
 }
@@ -100,10 +90,10 @@ func (b *binder) relation(name parser.Name) *catalog.Relation {
 	}
 	err := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, qualified(name.Schema, name.Relation))
 	switch {
-	case name.Schema == "" && b.System != nil && b.System(name.Relation) != nil:
+	case name.Schema == "" && b.named(catalog.Name{Schema: catalog.System, Relation: name.Relation}) != nil:
 		err = err.WithHint(`Perhaps you meant %s.%s.`, catalog.System, name.Relation)
-	case name.Schema == "" && strings.HasPrefix(name.Relation, "pg_"):
-		err = err.WithHint("weir has none of PostgreSQL's system catalogs.")
+	case name.Schema == "" && strings.HasPrefix(name.Relation, "pg_"), name.Schema == catalog.Builtin, name.Schema == catalog.Information:
+		err = err.WithHint(`weir has a part of PostgreSQL's system catalogs, which pg_class lists.`)
 	case name.Schema != catalog.System:
 		var known []string
 		for _, r := range b.Catalog.All() {

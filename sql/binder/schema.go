@@ -73,6 +73,7 @@ func (b *binder) dropSchemas(s *parser.DropSchemas) Statement {
 }
 
 func (b *binder) renameSchema(s *parser.RenameSchema) Statement {
+	b.refuse(catalog.IsTemporary(s.From), nil, "renaming a temporary schema")
 	return &Amend{Tag: "ALTER SCHEMA", Relations: b.Catalog.In(s.From), Rewires: true, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
 		return c.RenameSchema(s.From, s.To, parser.Renamed)
 	}}
@@ -135,10 +136,8 @@ func (b *binder) currentSchemas(c *clause, f *pg.FuncCall) *expr.Expr {
 		}
 		return b.implicit(f, untyped("{"+strings.Join(quoted, ",")+"}"), t)
 	}
-	explicit, all := b.searchPath(), b.searchPath()
-	if !slices.Contains(all, catalog.Builtin) {
-		all = slices.Insert(all, 0, catalog.Builtin)
-	}
+	explicit := b.searchPath()
+	all := b.Catalog.Searched(explicit, b.Temporary)
 	return b.once(b.boolean(c, "current_schemas", f.Args[0]), func(implicit *expr.Expr) *expr.Expr {
 		return b.choice(f, []*expr.Expr{implicit, array(all), b.call(f, "is false", b.repeat(f, implicit)), array(explicit)})
 	})

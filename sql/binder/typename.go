@@ -22,7 +22,7 @@ const (
 
 // missingTypes exist in PostgreSQL or in other streaming databases.
 var missingTypes = strings.Fields(`bigserial bit box cidr circle inet int4range int8range line lseg macaddr
-	money numrange oid path point polygon record regclass regproc regtype serial serial2 serial4 serial8 smallserial timetz
+	money numrange path point polygon record serial serial2 serial4 serial8 smallserial timetz
 	tsquery tsrange tstzrange tsvector daterange uuid varbit xml`)
 
 func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
@@ -38,7 +38,7 @@ func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
 		nested, err := types.Nest(t, len(n.ArrayBounds))
 		b.check(n, err)
 		return nested, b.modifier(n, name, t)
-	case name == "bpchar" || name == "char":
+	case name == "bpchar":
 		panic(b.fail(n, sqlerr.Unsupported("type character(n)").WithHint("Use varchar(n) or text.")))
 	case slices.Contains(missingTypes, name):
 		panic(b.fail(n, sqlerr.Unsupported("type %s", name)))

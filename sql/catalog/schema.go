@@ -62,7 +62,7 @@ func (c *Catalog) HasSchema(name string) bool { return c.schemaIndex(name) >= 0 
 // CheckSchema passes a schema that users may change, and put things in.
 func (c *Catalog) CheckSchema(name string) error {
 	switch {
-	case name == System || name == Builtin || name == Information:
+	case IsSystem(name):
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "system schema %q cannot be changed", name)
 	case !c.HasSchema(name):
 		return sqlerr.New(sqlerr.InvalidSchemaName, "schema %q does not exist", name)

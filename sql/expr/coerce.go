@@ -97,8 +97,13 @@ func categoryOf(t types.Type) category {
 	case types.Interval:
 		return spans
 	}
-	if t.IsArray() {
+	switch {
+	case t.IsArray():
 		return arrays
+	case t == types.ObjectID || t.IsReference():
+		return numbers
+	case t == types.Letter:
+		return texts
 	}
 	return others
 }

@@ -5,6 +5,7 @@ package expr
 import (
 	"github.com/weirdb/weir/sql/expr/builtin"
 	"github.com/weirdb/weir/sql/expr/builtin/temporal"
+	"github.com/weirdb/weir/sql/expr/fn"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -64,6 +65,7 @@ type Expr struct {
 
 	onResolve func(types.Type) // set only by Parameter
 	setting   *Setting         // set only by Within
+	local     *fn.Function     // set only by CallLocal
 }
 
 // Column returns a reference to input column i.
@@ -118,6 +120,9 @@ const (
 	Subscript = builtin.Subscript
 	Slice     = builtin.Slice
 )
+
+// ExpandArray numbers the elements of an array.
+const ExpandArray = builtin.ExpandArray
 
 // DivideSpan is interval / double precision, which avg shares.
 func DivideSpan(s types.Span, divisor float64) (types.Span, error) {

@@ -14,6 +14,13 @@ func (e *Expr) Format(columnNames []string) string {
 	return p.String()
 }
 
+// FormatOperand is Format, in parentheses if e has an operator.
+func (e *Expr) FormatOperand(columnNames []string) string {
+	p := printer{names: columnNames}
+	p.operand(e)
+	return p.String()
+}
+
 func (e *Expr) String() string { return e.Format(nil) }
 
 type printer struct {
@@ -129,7 +136,7 @@ func (p *printer) value(v types.Value) {
 		p.WriteString("NULL")
 	case v.Type == types.Bool:
 		fmt.Fprint(p, types.Load[bool](v.Raw))
-	case category == numbers:
+	case category == numbers && !v.Type.IsReference():
 		p.Write(v.Type.AppendText(nil, v.Raw))
 	default:
 		p.WriteString("'" + strings.ReplaceAll(string(v.Type.AppendText(nil, v.Raw)), "'", "''") + "'")

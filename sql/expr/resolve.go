@@ -66,6 +66,16 @@ func CallAmong(name string, rows []*fn.Function, args []*Expr) (*Expr, error) {
 	return e, nil
 }
 
+// CallLocal is CallAmong for rows that are not in the table, but belong to one statement.
+// The call keeps its row, and so cannot be stored.
+func CallLocal(name string, rows []*fn.Function, args []*Expr) (*Expr, error) {
+	e, err := CallAmong(name, rows, args)
+	if err == nil {
+		e.local, err = resolve(name, rows, typesOf(e.Args))
+	}
+	return e, err
+}
+
 func unifiedCall(name string, args []*Expr) (*Expr, error) {
 	args, err := unify(strings.ToUpper(name), args)
 	if err != nil {

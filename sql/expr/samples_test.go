@@ -34,6 +34,8 @@ var edges = map[types.Type]string{
 	types.Bytea:       `abc||b|\x00|\xff00|\xe282ac`,
 	types.Date:        "2024-02-29|2021-01-03|1969-12-31|2000-01-31|0001-01-01 BC|4714-11-24 BC|infinity|-infinity",
 	types.JSONB:       jsonbSamples,
+	types.ObjectID:    "3|0|1259|2147483648|4294967295",
+	types.Letter:      "r||v|R",
 	types.Time:        "12:34:56.789012|00:00|23:59:59.999999|24:00",
 	types.Timestamp:   timestampSamples,
 	types.Timestamptz: timestampSamples,
@@ -155,9 +157,12 @@ func implemented() []*fn.Function {
 		fs = append(fs, builtin.CastBetween(from, types.Text), builtin.CastBetween(types.Text, from), builtin.CastBetween(from, types.ArrayOf(types.Float64)))
 	}
 	return slices.DeleteFunc(append(fs, builtin.Casts()...), func(f *fn.Function) bool {
-		return f.Kernel == nil || f.Volatile || slices.Contains(f.Params, types.RowID) || f.Name == "" && f.Params[0] == types.Unknown
+		return f.Kernel == nil || f.Volatile || slices.ContainsFunc(f.Params, unsampled) || f.Name == "" && f.Params[0] == types.Unknown
 	})
 }
+
+// unsampled reports whether a type is left to the transcripts, or has no literals.
+func unsampled(t types.Type) bool { return t == types.RowID || t.IsReference() || t.IsVector() }
 
 // apply builds a call of f, or the cast that it is, on columns.
 func apply(t testing.TB, f *fn.Function) *Expr {

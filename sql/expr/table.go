@@ -62,6 +62,9 @@ func lookUp(name string, given []types.Type, result types.Type) *fn.Function {
 // rows returns what a call, a cast or one of their like applies to its arguments, in order.
 // A stored plan finds its functions again by this, without resolution.
 func (e *Expr) rows() ([]*fn.Function, error) {
+	if e.local != nil {
+		return []*fn.Function{e.local}, nil
+	}
 	given := typesOf(e.Args)
 	if e.Kind == KindAny || e.Kind == KindAll {
 		f, err := quantify(e)

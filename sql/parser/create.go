@@ -31,9 +31,9 @@ func (p *parser) create() Syntax {
 	if p.accept("schema") {
 		return p.createSchema()
 	}
-	c := &Create{Replace: p.accept("or replace"), Kind: p.kind("")}
+	c := &Create{Replace: p.accept("or replace"), Temporary: p.temporary(), Kind: p.kind("")}
 	switch {
-	case c.Kind == "":
+	case c.Kind == "", c.Temporary && c.Kind != catalog.Table:
 		return nil
 	case c.Replace && c.Kind != catalog.MaterializedView && c.Kind != catalog.View:
 		p.unsupported("CREATE OR REPLACE " + strings.ToUpper(string(c.Kind)))
@@ -44,6 +44,7 @@ func (p *parser) create() Syntax {
 	}
 	c.IfNotExists = p.accept("if not exists")
 	c.Name = p.name()
+	p.refuse("on commit")
 	switch {
 	case c.Kind == catalog.MaterializedView, c.Kind == catalog.View, c.Kind == catalog.Table && p.atQuery():
 		p.view(c)
@@ -53,6 +54,11 @@ func (p *parser) create() Syntax {
 		p.table(c)
 	}
 	return c
+}
+
+// temporary reads TEMPORARY, however it is spelled. LOCAL and GLOBAL mean nothing in PostgreSQL either.
+func (p *parser) temporary() bool {
+	return slices.ContainsFunc([]string{"temporary", "temp", "local temporary", "local temp", "global temporary", "global temp"}, p.accept)
 }
 
 // atQuery reports whether AS comes next, or after a list of mere names.
@@ -74,7 +80,10 @@ func (p *parser) view(c *Create) {
 	p.refuse("using", "tablespace")
 	p.emit(c)
 	p.expect("as")
-	c.Query = p.query()
+	rest := p.tokens
+	if c.Query = p.query(); p.err == nil {
+		c.QueryText = p.text(rest[:len(rest)-len(p.tokens)])
+	}
 	p.emit(c)
 	if c.EmitOnClose.Given && c.Kind != catalog.MaterializedView {
 		p.fail(sqlerr.Unsupported("EMIT ON WINDOW CLOSE on a %s", c.Kind).WithHint("Use a materialized view.").At(c.EmitOnClose.Position))

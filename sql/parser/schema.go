@@ -112,9 +112,12 @@ func (p *parser) comment() Syntax {
 	return c
 }
 
-// SearchPath reads a value of search_path: names, with or without double quotes,
-// between commas. It returns false if the value is no such list.
-func SearchPath(value string) ([]string, bool) {
+// SearchPath reads a value of search_path.
+func SearchPath(value string) ([]string, bool) { return Identifiers(value, ",") }
+
+// Identifiers reads names, with or without double quotes, between separators. It
+// returns false if the value is no such list.
+func Identifiers(value, separator string) ([]string, bool) {
 	const spaces = " \t\n\r\f"
 	names := []string{}
 	for rest := strings.Trim(value, spaces); rest != ""; {
@@ -129,13 +132,13 @@ func SearchPath(value string) ([]string, bool) {
 			}
 			name = name[1:]
 		} else {
-			end := strings.IndexAny(rest+",", ","+spaces)
+			end := strings.IndexAny(rest+separator, separator+spaces)
 			if name, rest = lower(rest[:end]), rest[end:]; name == "" {
 				return nil, false
 			}
 		}
 		names = append(names, truncate(name))
-		after, more := strings.CutPrefix(strings.TrimLeft(rest, spaces), ",")
+		after, more := strings.CutPrefix(strings.TrimLeft(rest, spaces), separator)
 		if rest = strings.TrimLeft(after, spaces); more != (rest != "") {
 			return nil, false
 		}

@@ -83,6 +83,8 @@ type Create struct {
 	IfNotExists bool
 	// Replace is set by OR REPLACE. So is it by ALTER MATERIALIZED VIEW ... AS, with Alter.
 	Replace, Alter bool
+	// Temporary is set for a table that ends with its session.
+	Temporary bool
 	// Elements holds the columns and constraints of a source or a table.
 	// A generated column that leaves out its type has no TypeName.
 	Elements []*pg.Node
@@ -92,6 +94,8 @@ type Create struct {
 	// A sink's FROM r reads as TABLE r.
 	Query  *pg.SelectStmt
 	NoData bool
+	// QueryText is that of a view.
+	QueryText string
 	// EmitOnClose is their EMIT ON WINDOW CLOSE.
 	EmitOnClose Clause
 	// Watermarks are those among the columns of a source or a table.

@@ -56,7 +56,7 @@ func (n *Node) describe(relation func(RelationID) string) string {
 	case *Writes:
 		return relation(op.Relation) + " " + output
 	case *SystemScan:
-		return "weir." + op.View
+		return op.View
 	case *Values:
 		return fmt.Sprintf("%s rows=%d", output, len(op.Rows))
 	case *Project:

@@ -68,7 +68,7 @@ type SourceScan struct {
 	Reader TableID
 }
 
-// SystemScan reads a view of schema weir or the data of a COPY, in a query. Its
+// SystemScan reads a relation of a system schema or the data of a COPY, in a query. Its
 // output is all their columns and then a row id.
 type SystemScan struct{ View string }
 

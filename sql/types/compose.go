@@ -90,6 +90,9 @@ func (t Type) Known() Type {
 	var known Type
 	switch t.describe().form {
 	case arrayForm:
+		if t.IsVector() {
+			return t
+		}
 		return ArrayOf(t.Elem().Known())
 	case mapForm:
 		known, _ = MapOf(t.Key(), t.Value().Known()) // text is no longer or deeper than unknown

@@ -22,6 +22,9 @@ var sqlNames = map[string]Type{
 	"timestamptz": Timestamptz, "timestamp with time zone": Timestamptz,
 	"interval": Interval,
 	"jsonb":    JSONB, "json": JSONB, "jsonpath": Text,
+
+	"oid": ObjectID, "char": Letter, "int2vector": Int16Vector, "oidvector": OIDVector,
+	"regclass": RegClass, "regtype": RegType, "regproc": RegProc, "regprocedure": RegProcedure, "regnamespace": RegNamespace, "regrole": RegRole,
 }
 
 // ByName returns the type that SQL calls by a name in lower case. There is none
@@ -38,7 +41,11 @@ func Names() []string { return slices.Sorted(maps.Keys(sqlNames)) }
 var arrayOIDs = map[uint32]uint32{
 	16: 1000, 17: 1001, 19: 1003, 20: 1016, 21: 1005, 23: 1007, 25: 1009, 700: 1021, 701: 1022, 1042: 1014, 1043: 1015,
 	1082: 1182, 1083: 1183, 1114: 1115, 1184: 1185, 1186: 1187, 1700: 1231, 114: 199, 3802: 3807, recordOID: 2287,
+	18: 1002, 24: 1008, 26: 1028, 2202: 2207, 2205: 2210, 2206: 2211, 4089: 4090, 4096: 4097,
 }
+
+// ArrayOID returns the OID of the arrays of the type that has an OID, or 0.
+func ArrayOID(oid uint32) uint32 { return arrayOIDs[oid] }
 
 var byOID = func() map[uint32]Type {
 	const name, json, bpchar, varchar = 19, 114, 1042, 1043

@@ -32,6 +32,7 @@ type descriptor struct {
 	depth      int  // levels of structs and maps
 	elem       Type // of an array
 	dimensions int
+	zeroBased  bool    // of a vector
 	fields     []Field // of a struct
 	key, value Type    // of a map
 }

@@ -138,6 +138,8 @@ func keyEncoder(t types.Type) func(dst, raw []byte) []byte {
 			hi, lo := types.Load[types.Span](raw).Total()
 			return AppendInt(AppendInt(dst, hi), int64(lo^1<<63))
 		}
+	case types.ObjectID:
+		return func(dst, raw []byte) []byte { return AppendInt(dst, int64(uint32(types.Load[int32](raw)))) }
 	case types.JSONB:
 		return func(dst, raw []byte) []byte { return jsonb.Value(raw).AppendKey(dst) }
 	case types.RowID:
@@ -153,6 +155,8 @@ func keyEncoder(t types.Type) func(dst, raw []byte) []byte {
 		return listEncoder(t, len(t.Fields()))
 	case t.IsMap():
 		return listEncoder(t, 2)
+	case t.IsReference():
+		return func(dst, raw []byte) []byte { return AppendInt(dst, int64(types.Referent(raw))) }
 	case t.Width() == 0:
 		return appendBytes
 	}

@@ -66,6 +66,9 @@ type DB struct {
 	running sync.WaitGroup
 }
 
+// Logger returns the server's log.
+func (db *DB) Logger() *slog.Logger { return db.options.Logger }
+
 // ErrClosed fails whatever is under way when the database closes.
 var ErrClosed = sqlerr.New(sqlerr.AdminShutdown, "the database is shutting down")
 

@@ -28,11 +28,13 @@ type Backend struct {
 	DB        *database.DB
 	admission *query.Admission
 	sessions  atomic.Uint64
+	// lastLeftover is the number of the last temporary schema that was found at the start.
+	lastLeftover uint64
 }
 
 // NewBackend returns the Backend of a database.
 func NewBackend(db *database.DB) *Backend {
-	return &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits)}
+	return &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits), lastLeftover: dropLeftovers(db)}
 }
 
 // session belongs to one goroutine.
@@ -42,6 +44,9 @@ type session struct {
 	// name is what weir.waits and weir.memory call the session.
 	name string
 	user string
+	// temporary names the schema of its temporary tables, and hasTemporary is set once that may exist.
+	temporary    string
+	hasTemporary bool
 	// values holds the settings by their names in lower case, and initial what
 	// they were once the client had connected, to which RESET returns.
 	values, initial map[string]string
@@ -66,7 +71,9 @@ func (b *Backend) Connect(user, name string, startup map[string]string, client p
 	if name != Database && name != "" && name != user {
 		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database %q does not exist", name).WithHint("The database is called %q.", Database)
 	}
-	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", b.sessions.Add(1)), user: user, values: map[string]string{}, cursors: map[string]*cursor{}}
+	number := b.sessions.Add(1)
+	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", number), user: user, values: map[string]string{}, cursors: map[string]*cursor{}}
+	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastLeftover+number)
 	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
 	for _, setting := range settings {
 		s.assign(setting, setting.initial)
@@ -102,6 +109,9 @@ func (s *session) Close() {
 		s.block.releaseSnapshot()
 	}
 	s.closeCursors(everyCursor)
+	if s.hasTemporary {
+		sweep(s.db, s.name, s.temporary)
+	}
 }
 
 // StatementTimeout implements pgwire.Session.

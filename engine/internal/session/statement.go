@@ -12,7 +12,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
-	"github.com/weirdb/weir/engine/internal/system"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
@@ -32,10 +31,10 @@ type statement struct {
 }
 
 func (s statement) context(ctx context.Context, v *database.Version, params []types.Value) binder.Context {
-	path, _ := parser.SearchPath(s.values[searchPath]) // which was checked when it was set
+	view := s.view(v.Catalog)
 	return binder.Context{
-		Catalog: v.Catalog, System: system.Relation, Now: v.Now,
-		User: s.user, Database: Database, Version: versionBanner, SearchPath: path,
+		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
+		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
 		Params: params, Prepared: s.prepared, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
 	}
 }
@@ -192,7 +191,7 @@ func (s *session) inputs(v *database.Version) query.Inputs {
 	return query.Inputs{
 		By: &s.applicant, LockTimeout: time.Duration(s.amount(lockTimeout, durations)),
 		Store: s.db.Store, Scratch: s.scratch, Catalog: v.Catalog, Snapshot: v.Snapshot, RowsRead: &s.db.RowsRead,
-		System: func(view string, out operators.Output) error { return system.Scan(s.db, v, view, out) },
+		System: s.scanSystem(v),
 	}
 }
 
@@ -229,7 +228,7 @@ func (s *session) control(ctx context.Context, bound binder.Statement) (tag stri
 	case *binder.Deallocate:
 		return "DEALLOCATE", s.client.Deallocate(b.Name)
 	case *binder.Discard:
-		return "DISCARD ALL", s.discard()
+		return "DISCARD ALL", s.discard(ctx)
 	}
 	return "", nil
 }
@@ -243,13 +242,13 @@ func (s *session) prepare(ctx context.Context, b *binder.Prepare) error {
 	return s.client.Prepare(b.Name, prepared, params, fields)
 }
 
-func (s *session) discard() error {
+func (s *session) discard(ctx context.Context) error {
 	if s.block != nil {
 		return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}
 	s.closeCursors(everyCursor)
 	s.restore(s.initial)
-	return s.client.Deallocate("")
+	return cmp.Or(s.client.Deallocate(""), dropTemporary(ctx, s.db, s.name, s.temporary))
 }
 
 // command runs a statement that changes the catalog or how the database runs, and returns its tag.
@@ -301,10 +300,16 @@ func (s *session) command(ctx context.Context, bound binder.Statement) (tag stri
 }
 
 func (s *session) create(ctx context.Context, b *binder.Create) error {
+	if err := s.provideSchema(ctx, b.Relation); err != nil {
+		return err
+	}
 	return s.unlessExists(b, s.db.Create(ctx, s.caller(), b.Relation))
 }
 
 func (s *session) createFilled(ctx context.Context, b *binder.CreateFilled) (tag string, err error) {
+	if err := s.provideSchema(ctx, b.Relation); err != nil {
+		return "", err
+	}
 	st := &stager{Write: &binder.Write{Verb: binder.Insert, Table: b.Relation}}
 	err = s.db.CreateFilled(ctx, s.caller(), b.Relation, func(v *database.Version, w *dataflow.Write) error {
 		if err := s.caller().Unchanged(v.Catalog, b.Rows); err != nil {

@@ -4,6 +4,8 @@ package system
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +51,14 @@ func Relation(name string) *catalog.Relation {
 		r.Columns = append(r.Columns, catalog.Column{ID: uint32(i), Name: column, Type: t})
 	}
 	return r
+}
+
+// Relations describes all the views, by name.
+func Relations() (all []*catalog.Relation) {
+	for _, name := range slices.Sorted(maps.Keys(views)) {
+		all = append(all, Relation(name))
+	}
+	return all
 }
 
 // Scan emits the rows of a view, each followed by a row id. What is stored is read

@@ -68,6 +68,7 @@ func subscripts(t types.Type) fn.RowFunc {
 			if len(r.Args) > 2 && fn.Arg[bool](r, 2) {
 				at = n + 1 - i
 			}
+			at -= fn.Count(t.IsVector())
 			dst, err = fn.AddElement(dst, start, types.Element{Raw: types.Store(raw[:0], int32(at))})
 		}
 		return dst, err

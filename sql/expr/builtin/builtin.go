@@ -28,5 +28,6 @@ func Families() []fn.Family {
 		temporal.Arithmetic(), temporal.Fields(), temporal.Construction(), temporal.Formatting(),
 		arrayFamily(), variadicFamily(), volatileFamily(),
 		nested.StructFamily(), nested.MapFamily(), nested.JSONBFamily(), nested.SetFamily(), nested.PathFamily(),
+		systemFamily(),
 	}
 }

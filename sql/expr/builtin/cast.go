@@ -22,7 +22,7 @@ func init() {
 
 // Casts returns the casts between types that hold no others.
 func Casts() []*fn.Function {
-	fs := slices.Concat(numbers.Casts(), temporal.Casts(), nested.JSONBCasts())
+	fs := slices.Concat(numbers.Casts(), temporal.Casts(), nested.JSONBCasts(), systemCasts())
 	for _, t := range UserTypes {
 		fs = append(fs, fromText(types.Unknown, t))
 		if t != types.Text {
@@ -36,7 +36,9 @@ func Casts() []*fn.Function {
 // are made as they are needed.
 func CastBetween(from, to types.Type) *fn.Function {
 	switch {
-	case from.IsArray() && from.Dimensions() == to.Dimensions():
+	case from.IsVector() && to == types.ArrayOf(from.Elem()):
+		return vectorAsArray(from, to)
+	case from.IsArray() && from.Dimensions() == to.Dimensions() && !to.IsVector():
 		if each := CastBetween(from.Elem(), to.Elem()); each != nil {
 			return arrayCast(from, to, each)
 		}

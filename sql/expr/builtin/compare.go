@@ -13,7 +13,7 @@ import (
 
 func comparisonFamily() fn.Family {
 	var fs []*fn.Function
-	for _, t := range append(slices.Clip(UserTypes), types.RowID) {
+	for _, t := range append(slices.Concat(UserTypes, systemTypes), types.RowID) {
 		fs = append(fs, comparisons(t)...)
 	}
 	fs = append(fs, fn.Generic(func(t types.Type) []*fn.Function { return comparisons(types.ArrayOf(t)) })...)

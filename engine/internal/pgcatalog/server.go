@@ -1,0 +1,64 @@
+package pgcatalog
+
+// utf8Encoding is PostgreSQL's number for it.
+const utf8Encoding = 6
+
+// serverTables describe what is the same whatever the catalog holds.
+var serverTables = []table{
+	{"pg_database", 1262, `oid oid, datname name, datdba oid=10, encoding int4=6, datlocprovider char=c, datistemplate bool=f,
+		datallowconn bool=t, datconnlimit int4=-1, datfrozenxid oid=0, datminmxid oid=0, dattablespace oid=1663, datcollate text=C,
+		datctype text=C, daticulocale text, datcollversion text, datacl text[]`, func(s *scan) {
+		s.add(row{"oid": databaseOID, "datname": s.Database})
+	}},
+	{"pg_roles", 0, `rolname name, rolsuper bool=t, rolinherit bool=t, rolcreaterole bool=f, rolcreatedb bool=f, rolcanlogin bool=t,
+		rolreplication bool=f, rolconnlimit int4=-1, rolpassword text=********, rolvaliduntil timestamptz, rolbypassrls bool=f,
+		rolconfig text[], oid oid`, func(s *scan) {
+		for _, role := range s.roles() {
+			s.add(row{"oid": role.oid, "rolname": role.name})
+		}
+	}},
+	{"pg_user", 0, `usename name, usesysid oid, usecreatedb bool=f, usesuper bool=t, userepl bool=f, usebypassrls bool=f,
+		passwd text=********, valuntil timestamptz, useconfig text[]`, func(s *scan) {
+		for _, role := range s.roles() {
+			s.add(row{"usesysid": role.oid, "usename": role.name})
+		}
+	}},
+	{"pg_settings", 0, `name text, setting text, unit text, category text, short_desc text, extra_desc text, context text=user,
+		vartype text=string, source text=default, min_val text, max_val text, enumvals text[], boot_val text, reset_val text,
+		sourcefile text, sourceline int4, pending_restart bool=f`, settings},
+	{"pg_am", 2601, `oid oid, amname name, amhandler regproc=0, amtype char=i`, func(s *scan) {
+		s.add(row{"oid": btreeOID, "amname": "btree"})
+	}},
+	{"pg_tablespace", 1213, `oid oid, spcname name, spcowner oid=10, spcacl text[], spcoptions text[]`, func(s *scan) {
+		s.add(row{"oid": tablespaceOID, "spcname": "pg_default"})
+	}},
+	{"pg_collation", 3456, `oid oid, collname name, collnamespace oid=11, collowner oid=10, collprovider char=c,
+		collisdeterministic bool=t, collencoding int4=-1, collcollate text, collctype text, colliculocale text, collversion text`, func(s *scan) {
+		s.add(row{"oid": defaultCollationOID, "collname": "default", "collprovider": "d"})
+		s.add(row{"oid": 950, "collname": "C", "collcollate": "C", "collctype": "C"})
+		s.add(row{"oid": 951, "collname": "POSIX", "collcollate": "POSIX", "collctype": "POSIX"})
+	}},
+}
+
+// roles returns the owner, and the session's user. Any name can connect, and do anything.
+func (v *View) roles() []*reference {
+	roles := []*reference{{ownerOID, v.Owner}}
+	if v.User != v.Owner {
+		roles = append(roles, &reference{userOID, v.User})
+	}
+	return roles
+}
+
+// settings gives each value as SHOW does, with its unit.
+func settings(s *scan) {
+	for _, setting := range s.Settings() {
+		r := row{"name": setting.Name, "setting": setting.Value, "boot_val": setting.Default, "reset_val": setting.Reset}
+		r["context"], r["vartype"] = when(setting.Fixed, "internal"), when(setting.Default == "on" || setting.Default == "off", "bool")
+		if setting.Value != setting.Reset {
+			r["source"] = "session"
+		} else if setting.Value != setting.Default {
+			r["source"] = "client"
+		}
+		s.add(r)
+	}
+}

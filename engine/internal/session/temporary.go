@@ -1,0 +1,72 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+// A temporary table is an ordinary one in a schema of its session's own, which is
+// created with the first and dropped when the session ends. A crash, or a backup,
+// leaves such schemas behind, and the next start drops them.
+
+// sweepTimeout bounds the wait for a commit where no client could cancel it.
+const sweepTimeout = 30 * time.Second
+
+// dropLeftovers drops the temporary schemas of an earlier process. It returns the highest
+// of their numbers, so that no session inherits one that could not be dropped.
+func dropLeftovers(db *database.DB) (highest uint64) {
+	var names []string
+	for _, schema := range latest(db).Schemas() {
+		if number, ok := strings.CutPrefix(schema.Name, catalog.TemporaryPrefix); ok {
+			n, _ := strconv.ParseUint(number, 10, 64)
+			names, highest = append(names, schema.Name), max(highest, n)
+		}
+	}
+	sweep(db, "start", names...)
+	return highest
+}
+
+// sweep drops temporary schemas whose sessions have ended.
+func sweep(db *database.DB, by string, names ...string) {
+	ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
+	defer cancel()
+	if err := dropTemporary(ctx, db, by, names...); err != nil && !errors.Is(err, database.ErrClosed) {
+		db.Logger().Warn("temporary tables stay until the next start", "schemas", names, "error", err)
+	}
+}
+
+func dropTemporary(ctx context.Context, db *database.DB, by string, names ...string) error {
+	c := latest(db)
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.HasSchema(name) })
+	_, err := db.DropSchemas(ctx, database.Caller{Name: by, Bound: c, Notice: func(sqlerr.Notice) {}}, names, true)
+	return err
+}
+
+func latest(db *database.DB) *catalog.Catalog {
+	v := db.Pin()
+	defer v.Release()
+	return v.Catalog
+}
+
+// provideSchema creates the session's temporary schema, if r is the first to need it.
+func (s *session) provideSchema(ctx context.Context, r *catalog.Relation) error {
+	if r.Schema != s.temporary || s.bound.HasSchema(s.temporary) {
+		return nil
+	}
+	s.hasTemporary = true
+	return s.db.Amend(ctx, s.caller(), &binder.Amend{Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
+		if c.HasSchema(r.Schema) {
+			return c, nil
+		}
+		return c.WithSchemas(append(slices.Clone(c.Schemas()), catalog.Schema{Name: r.Schema})), nil
+	}})
+}

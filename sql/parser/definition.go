@@ -1,0 +1,82 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+)
+
+// Definition is what only the text of a stored CREATE statement records.
+type Definition struct {
+	// Query is that of a view, or the body of a function, as it is written.
+	Query string
+	// Strict and Defaults, the number of parameters that have one, are a function's.
+	Strict   bool
+	Defaults int
+	// KeyName is the name that a table gives its primary key, if it gives one.
+	KeyName string
+	// Include lists the columns of an index's INCLUDE.
+	Include []string
+}
+
+// Define reads the SQL of a relation or a function.
+func Define(sql string) (d Definition, err error) {
+	statements, err := Parse(sql)
+	if err != nil {
+		return d, err
+	}
+	switch s := statements[0].Syntax.(type) {
+	case *Create:
+		d.Query = s.QueryText
+		for _, element := range s.Elements {
+			for _, node := range append(slices.Clip(element.GetColumnDef().GetConstraints()), element) {
+				if c := node.GetConstraint(); c.GetContype() == pg.ConstrType_CONSTR_PRIMARY {
+					d.KeyName = c.Conname
+				}
+			}
+		}
+	case *CreateIndex:
+		for _, column := range s.Include {
+			d.Include = append(d.Include, column.Name)
+		}
+	case *Standard:
+		d.function(s.Node.GetCreateFunctionStmt(), statements[0].Text)
+	}
+	return d, nil
+}
+
+// function takes the whole statement for a body that is not in quotes.
+func (d *Definition) function(s *pg.CreateFunctionStmt, text string) {
+	d.Query = text
+	for _, p := range s.GetParameters() {
+		if p.GetFunctionParameter().GetDefexpr() != nil {
+			d.Defaults++
+		}
+	}
+	for _, item := range s.GetOptions() {
+		switch option := item.GetDefElem(); option.Defname {
+		case "as":
+			d.Query = option.Arg.GetList().GetItems()[0].GetString_().GetSval()
+		case "strict":
+			d.Strict = option.Arg.GetBoolean().GetBoolval()
+		}
+	}
+}
+
+// Keyword is a word of the grammar, and the letter of its category in PostgreSQL:
+// Unreserved, Column name, Type or function name, or Reserved.
+type Keyword struct{ Word, Category string }
+
+// Keywords returns the grammar's keywords, in order.
+func Keywords() (keywords []Keyword) {
+	for token := range pg.Token_value {
+		word := strings.ToLower(strings.TrimSuffix(token, "_P"))
+		if scanned, err := pg.Scan(word); err == nil && scanned.Tokens[0].KeywordKind != pg.KeywordKind_NO_KEYWORD {
+			kind := scanned.Tokens[0].KeywordKind
+			keywords = append(keywords, Keyword{word, "UCTR"[kind-1 : kind]})
+		}
+	}
+	slices.SortFunc(keywords, func(a, b Keyword) int { return strings.Compare(a.Word, b.Word) })
+	return slices.Compact(keywords)
+}
