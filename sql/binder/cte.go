@@ -3,6 +3,7 @@ package binder
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -13,6 +14,8 @@ type cte struct {
 	name      string
 	node      *plan.Node
 	relations int // how many the tree reads
+	// changelog is set for AS CHANGELOG, whose last column is hidden.
+	changelog bool
 	outer     *cte
 }
 
@@ -43,13 +46,37 @@ func (b *binder) with(w *pg.WithClause) (leave func()) {
 			b.notify(sqlerr.Notice{Message: `MATERIALIZED has no effect: the planner decides what the uses of WITH query "` + c.Ctename + `" share`})
 		}
 		before := b.relations
-		node := b.typed(b.query(c.Ctequery.GetSelectStmt()))
+		var node *plan.Node
+		changed := parser.AsChangelog(c)
+		if changed != nil {
+			node = b.changelog(changed)
+			b.checkAliases(c, c.Ctename, len(node.Columns)-1, len(c.Aliascolnames))
+		} else {
+			node = b.typed(b.query(c.Ctequery.GetSelectStmt()))
+		}
 		b.renameColumns(c, c.Ctename, node, identifiers(c.Aliascolnames))
 		b.subqueries.Pin(node)
-		b.ctes = &cte{name: c.Ctename, node: node, relations: b.relations - before, outer: b.ctes}
+		b.ctes = &cte{name: c.Ctename, node: node, relations: b.relations - before, changelog: changed != nil, outer: b.ctes}
 		b.relations = before
 	}
 	return func() { b.ctes = outer }
+}
+
+// changelog returns the changes to a relation's visible columns, as rows.
+func (b *binder) changelog(v *pg.RangeVar) *plan.Node {
+	if !b.streaming() {
+		panic(b.fail(v, sqlerr.Unsupported("AS CHANGELOG outside a materialized view or a sink").WithHint("Past changes are not kept. Create a materialized view that collects them.")))
+	}
+	s := b.fromItem(&pg.Node{Node: &pg.Node_RangeVar{RangeVar: v}})
+	changes, width := plan.NewChangelog(s.node), len(s.node.Columns)
+	node := plan.NewProject(changes)
+	for _, c := range s.visible("") {
+		c.markRead()
+		node.Add(c.name, c.value)
+	}
+	node.Add(plan.ChangelogOp, changes.Ref(width))
+	node.Add(plan.ChangelogRowID, changes.Ref(width+1))
+	return node
 }
 
 func (b *binder) renameColumns(where place, relation string, node *plan.Node, names []string) {

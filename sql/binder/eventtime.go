@@ -18,22 +18,42 @@ import (
 // maxHops bounds the windows of a HOP that one row falls into.
 const maxHops = 100_000
 
-// windowSpans names the intervals that each function needs. An offset may follow them.
-var windowSpans = map[string][]string{"tumble": {"size"}, "hop": {"slide", "size"}}
+// windowSpans names the intervals that each function needs.
+var windowSpans = map[string][]string{"tumble": {"size"}, "hop": {"slide", "size"}, "gap_fill": {"step"}}
 
-// timeWindow binds TUMBLE or HOP. Windows start at the offset from 1970 plus each
-// multiple of the slide, which for TUMBLE is the size.
+// timeWindow binds TUMBLE, HOP or GAP_FILL.
 func (b *binder) timeWindow(n *pg.RangeFunction, w *parser.TimeWindow) *scope {
 	f, names, title := w.Call, windowSpans[w.Name], strings.ToUpper(w.Name)
 	b.refuse(n.Ordinality || len(n.Coldeflist) > 0, f, "WITH ORDINALITY or column definitions on "+title)
-	b.refuse(f.Over != nil || f.AggFilter != nil || f.AggDistinct || f.FuncVariadic || len(f.AggOrder) > 0, f, "a clause of an aggregate's on "+title)
-	if given := len(f.Args) - 2; given < len(names) || given > len(names)+1 || w.Relation == nil {
-		panic(b.fail(f, sqlerr.New(sqlerr.UndefinedFunction, "%s takes (relation, column, %s [, offset])", title, strings.Join(names, ", ")).
+	b.refuseAggregateClauses(f, title)
+	bind, most, rest := func(s *scope) { b.windowBounds(w, s) }, len(names)+1, "offset"
+	if w.Name == "gap_fill" {
+		bind, most, rest = func(s *scope) { b.gapFill(f, s) }, len(f.Args), "fill, ..."
+	}
+	if given := len(f.Args) - 2; given < len(names) || given > most || w.Relation == nil {
+		panic(b.fail(f, sqlerr.New(sqlerr.UndefinedFunction, "%s takes (relation, column, %s [, %s])", title, strings.Join(names, ", "), rest).
 			WithHint("The relation is the name of a table, a view, a source or a WITH query.")))
 	}
 	v := w.Relation
 	v.Alias = nil // its column names may cover the window's too
 	s := b.fromItem(&pg.Node{Node: &pg.Node_RangeVar{RangeVar: v}})
+	bind(s)
+	t := s.tables[0]
+	if n.Alias != nil {
+		t = table{name: n.Alias.Aliasname, hides: t.name}
+	}
+	b.rename(f, s, t, identifiers(n.Alias.GetColnames()))
+	return s
+}
+
+func (b *binder) refuseAggregateClauses(f *pg.FuncCall, title string) {
+	b.refuse(f.Over != nil || f.AggFilter != nil || f.AggDistinct || f.FuncVariadic || len(f.AggOrder) > 0, f, "a clause of an aggregate's on "+title)
+}
+
+// windowBounds adds to s the columns of a TUMBLE or a HOP. Windows start at the offset from
+// 1970 plus each multiple of the slide, which for TUMBLE is the size.
+func (b *binder) windowBounds(w *parser.TimeWindow, s *scope) {
+	f, names, title := w.Call, windowSpans[w.Name], strings.ToUpper(w.Name)
 	time := b.windowedTime(s, f.Args[1], title)
 	spans := map[string]int64{}
 	for i, arg := range f.Args[2:] {
@@ -74,23 +94,24 @@ func (b *binder) timeWindow(n *pg.RangeFunction, w *parser.TimeWindow) *scope {
 	for i, field := range s.node.Columns[width:] {
 		s.columns = append(s.columns, column{name: field.Name, value: s.node.Ref(width + i)})
 	}
-	t := s.tables[0]
-	if n.Alias != nil {
-		t = table{name: n.Alias.Aliasname, hides: t.name}
+}
+
+// columnOf binds an argument that names a column of the function's relation.
+func (b *binder) columnOf(s *scope, n *pg.Node, title string) *expr.Expr {
+	if n.GetColumnRef() == nil {
+		panic(b.fail(at{n}, sqlerr.New(sqlerr.SyntaxError, "this argument of %s must be a column's name", title)))
 	}
-	b.rename(f, s, t, identifiers(n.Alias.GetColnames()))
-	return s
+	e := b.expression(&clause{name: title, scope: s}, n)
+	if e.Kind != expr.KindColumn || e.Column < 0 {
+		panic(b.fail(at{n}, sqlerr.New(sqlerr.InvalidColumnReference, "this argument of %s must be a column of its relation", title)))
+	}
+	return e
 }
 
 // windowedTime binds the column by which rows fall into windows. A date counts as its midnight.
 func (b *binder) windowedTime(s *scope, n *pg.Node, title string) *expr.Expr {
-	if n.GetColumnRef() == nil {
-		panic(b.fail(at{n}, sqlerr.New(sqlerr.SyntaxError, "the second argument of %s must be a column's name", title)))
-	}
-	time := b.expression(&clause{name: title, scope: s}, n)
+	time := b.columnOf(s, n, title)
 	switch {
-	case time.Kind != expr.KindColumn || time.Column < 0:
-		panic(b.fail(at{n}, sqlerr.New(sqlerr.InvalidColumnReference, "the second argument of %s must be a column of its relation", title)))
 	case time.Type == types.Date:
 		return b.implicit(at{n}, time, types.Timestamp)
 	case time.Type != types.Timestamp && time.Type != types.Timestamptz:
@@ -99,23 +120,28 @@ func (b *binder) windowedTime(s *scope, n *pg.Node, title string) *expr.Expr {
 	return time
 }
 
-// windowSpan returns a constant interval in µs, with 24 hours to the day.
-func (b *binder) windowSpan(n *pg.Node, name, title string) int64 {
+// constantSpan binds an argument that is a constant interval.
+func (b *binder) constantSpan(n *pg.Node, name, title string) types.Span {
 	e := b.expression(&clause{name: title, scope: &scope{}}, n)
 	if len(e.Columns()) > 0 || e.Volatile() || !expr.CanCast(e.Type, types.Interval, expr.Implicit) {
 		panic(b.fail(at{n}, sqlerr.New(sqlerr.DatatypeMismatch, "the %s of %s must be a constant interval", name, title)))
 	}
 	value := b.constant(at{n}, e, types.Interval)
 	if value.Null && b.describing {
-		return 1
+		return types.Span{Days: 1}
 	}
+	if value.Null {
+		panic(b.fail(at{n}, sqlerr.New(sqlerr.InvalidParameterValue, "the %s of %s must not be null", name, title)))
+	}
+	return types.Load[types.Span](value.Raw)
+}
+
+// windowSpan returns a constant interval in µs, with 24 hours to the day.
+func (b *binder) windowSpan(n *pg.Node, name, title string) int64 {
 	invalid := func(rule string) failure {
 		return b.fail(at{n}, sqlerr.New(sqlerr.InvalidParameterValue, "the %s of %s must %s", name, title, rule))
 	}
-	if value.Null {
-		panic(invalid("not be null"))
-	}
-	span := types.Load[types.Span](value.Raw)
+	span := b.constantSpan(n, name, title)
 	if span.Months != 0 {
 		panic(b.fail(at{n}, sqlerr.Unsupported("months or years in the %s of %s", name, title).WithHint("They differ in length. Group by date_trunc('month', column).")))
 	}

@@ -64,7 +64,11 @@ func (b *binder) fromItem(item *pg.Node) *scope {
 	case *pg.Node_RangeVar:
 		b.countRelation(n.RangeVar)
 		if with := b.ctes.named(n.RangeVar); with != nil {
-			return b.derived(n.RangeVar, b.inline(n.RangeVar, with), with.name, n.RangeVar.Alias)
+			s := b.derived(n.RangeVar, b.inline(n.RangeVar, with), with.name, n.RangeVar.Alias)
+			if with.changelog {
+				s.columns[len(s.columns)-1].hidden = true
+			}
+			return s
 		}
 		return b.scan(n.RangeVar, b.relation(b.nameOf(n.RangeVar)))
 	case *pg.Node_RangeSubselect:
@@ -118,7 +122,7 @@ func (b *binder) rowsOf(v *pg.RangeVar, r *catalog.Relation, label string) *plan
 	case catalog.Sink:
 		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot read sink "%s"`, r.Name).WithHint("A sink keeps no rows. Read its input instead.")))
 	case catalog.Source:
-		if !b.view && (b.defining == nil || b.defining.Kind != catalog.View) {
+		if !b.streaming() {
 			panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot select directly from source "%s"`, r.Name).
 				WithHint("A source keeps no rows. Create a materialized view over it, and select from that.")))
 		}
@@ -136,6 +140,11 @@ func (b *binder) rowsOf(v *pg.RangeVar, r *catalog.Relation, label string) *plan
 		node = planner.Generate(r, node)
 	}
 	return node
+}
+
+// streaming reports whether the query in hand is that of a view of either kind, or of a sink.
+func (b *binder) streaming() bool {
+	return b.view || b.defining != nil && b.defining.Kind == catalog.View
 }
 
 func (b *binder) checkReady(where place, r *catalog.Relation) {

@@ -50,6 +50,8 @@ type column struct {
 	value *expr.Expr
 	// qualifiedOnly is set once USING has put a merged column in its place.
 	qualifiedOnly bool
+	// hidden is set for a column that only its name reaches, and no *.
+	hidden bool
 	// primaryKey lists the node's columns that determine this one.
 	primaryKey []int
 	// generated is set for a column that its own table's expressions may not use.
@@ -96,7 +98,7 @@ func (b *binder) checkAliases(where place, name string, columns, aliases int) {
 func (s *scope) visible(table string) []*column {
 	var found []*column
 	for i := range s.columns {
-		if c := &s.columns[i]; c.in(table) {
+		if c := &s.columns[i]; c.in(table) && !c.hidden {
 			found = append(found, c)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 //	f(a)[1], ARRAY[a][1]     (f(a))[1], (ARRAY[a])[1]
 //	SESSION WITH GAP g       RANGE "session gap"(g) PRECEDING
 //	* EXCEPT (a, b)          *, "* except"(a, b)
+//	AS CHANGELOG FROM r      AS (TABLE r ORDER BY "as changelog"())
 const (
 	// MapLiteral is the function that stands for MAP {...}.
 	MapLiteral = "map{}"
@@ -27,6 +28,8 @@ const (
 	SessionGap = "session gap"
 	// StarExcept is the function that stands for the columns that the * before it leaves out.
 	StarExcept = "* except"
+	// changelogMark is the function that marks a WITH query as the changes of its relation.
+	changelogMark = "as changelog"
 )
 
 // A bracket is one that is open while a statement is respelled.
@@ -38,6 +41,8 @@ type bracket struct {
 	separators int
 	// gap is set while the gap of a window's session frame is being read.
 	gap bool
+	// with is set from a WITH to the next SELECT, where AS CHANGELOG is no alias.
+	with bool
 }
 
 type bracketKind uint8
@@ -159,6 +164,11 @@ func (r *respeller) step() {
 		r.open(lambdaBracket, `"`+LambdaParameters+`"(`)
 	case t.Token == pg.Token_EXCEPT && r.spells(r.back(1), "*") && r.begins(1, '(') && !slices.Contains(queryStarts, r.word(2)):
 		r.replace(`,"` + StarExcept + `"`)
+	case t.Token == pg.Token_SELECT, t.Token == pg.Token_WITH && !r.at("with time zone"):
+		r.top().with = t.Token == pg.Token_WITH
+		r.pass()
+	case t.Token == pg.Token_AS && r.top().with && r.at("as changelog from"):
+		r.changelog()
 	case in == lambdaBracket && r.begins(0, '|'):
 		r.close("),")
 	case in == structBracket && r.begins(0, '>'):
@@ -206,6 +216,30 @@ func (r *respeller) fieldName() {
 		r.replace(`"` + strings.ReplaceAll(name, `"`, `""`) + `"::`)
 		r.typeNext = true
 	}
+}
+
+func (r *respeller) changelog() {
+	r.pass()
+	r.replace("(")
+	r.replace("TABLE")
+	at := r.tokens
+	if r.name(); r.err == nil {
+		last := len(at) - len(r.tokens) - 1
+		r.done, r.tokens = append(r.done, at[:last]...), at[last:]
+		r.replace(r.text(r.tokens[:1]) + ` ORDER BY "` + changelogMark + `"())`)
+	}
+}
+
+// AsChangelog returns the relation of a WITH query that is AS CHANGELOG, or nil.
+func AsChangelog(c *pg.CommonTableExpr) *pg.RangeVar {
+	s := c.Ctequery.GetSelectStmt()
+	if len(s.GetSortClause()) != 1 || len(s.FromClause) != 1 {
+		return nil
+	}
+	if name := s.SortClause[0].GetSortBy().Node.GetFuncCall().GetFuncname(); len(name) != 1 || name[0].GetString_().GetSval() != changelogMark {
+		return nil
+	}
+	return s.FromClause[0].GetRangeVar()
 }
 
 func (r *respeller) mapSeparator() {

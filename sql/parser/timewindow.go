@@ -6,7 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
-// A TimeWindow is TUMBLE or HOP in FROM. The grammar takes it for a function,
+// A TimeWindow is TUMBLE, HOP or GAP_FILL in FROM. The grammar takes it for a function,
 // and its relation for a column.
 type TimeWindow struct {
 	Name string
@@ -22,7 +22,7 @@ func AsTimeWindow(n *pg.RangeFunction) *TimeWindow {
 		return nil
 	}
 	w := &TimeWindow{Name: call.Funcname[0].GetString_().GetSval(), Call: call}
-	if w.Name != "tumble" && w.Name != "hop" {
+	if w.Name != "tumble" && w.Name != "hop" && w.Name != "gap_fill" {
 		return nil
 	}
 	ref := call.Args[0].GetColumnRef()

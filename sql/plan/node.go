@@ -209,6 +209,8 @@ func (n *Node) Tables() []*TableID {
 			ids = append(ids, &op.State)
 		case *Outbox:
 			ids = append(ids, &op.Pages, &op.Written, &op.Trimmed)
+		case *Changelog:
+			ids = append(ids, &op.Counted)
 		case *Blackhole:
 			ids = append(ids, &op.Totals)
 		}

@@ -22,7 +22,7 @@ func Sessions(in *Node, op *Window) (*Node, error) {
 	}
 	unless := func(name string, condition, value *expr.Expr) int {
 		in = Pick(in, Range(len(in.Columns)))
-		return in.Add(name, &expr.Expr{Kind: expr.KindCase, Type: time.Type, Args: []*expr.Expr{condition, null, value}})
+		return in.Add(name, either(condition, null, value))
 	}
 	pause, err := expr.Call("-", time, pick("lag", order, RowsBefore(), false))
 	if err != nil {

@@ -58,6 +58,8 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 		return window.New(env, n, op)
 	case *plan.Hold:
 		return eventtime.NewHold(env, n, op), nil
+	case *plan.Changelog:
+		return operators.NewChangelog(env, op)
 	case *plan.Limit:
 		return operators.NewLimit(n, op), nil
 	case *plan.Materialize:

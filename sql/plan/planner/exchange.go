@@ -51,6 +51,9 @@ func distribute(n *plan.Node, c *catalog.Catalog) distribution {
 	case *plan.Window:
 		require(n, 0, op.Partition, c)
 		return by(op.Partition)
+	case *plan.Changelog:
+		require(n, 0, nil, c)
+		return distribution{} // so that what follows spreads the rows again
 	case *plan.Hold:
 		return distributeHold(n, op, c)
 	case *plan.TopN:

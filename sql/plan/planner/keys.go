@@ -38,7 +38,9 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 	case *plan.TopN:
 		topNKey(n, op)
 	case *plan.Window:
-		windowKey(n, op, widths[0])
+		appendingKey(n, widths[0], partitionedKey(n, op.Partition))
+	case *plan.Changelog:
+		appendingKey(n, widths[0], []int{len(n.Inputs[0].Columns) + 1})
 	case *plan.Union:
 		unionKey(n)
 	default:
@@ -86,6 +88,21 @@ func joinKey(n *plan.Node, leftWidth int) {
 		n.Columns = append(n.Columns, input[c])
 	}
 	n.Key = mapped(key, func(c int) int { return slices.Index(op.Output, c) })
+}
+
+// appendingKey completes the key of a node whose output is its input's columns and then its
+// own. The input had width columns. If it has gained some, which moves the node's own, the
+// node goes below a Project that moves them back.
+func appendingKey(n *plan.Node, width int, key []int) {
+	in := n.Inputs[0]
+	n.Columns, n.Key = slices.Concat(in.Columns, n.Columns[width:]), key
+	if width == len(in.Columns) {
+		return
+	}
+	lower, all := *n, plan.Range(len(n.Columns))
+	columns := slices.Concat(all[:width], all[len(in.Columns):], all[width:len(in.Columns)])
+	*n = *plan.Pick(&lower, columns)
+	n.Key = mapped(key, func(c int) int { return slices.Index(columns, c) })
 }
 
 // distinctMatches leaves the right input of a semi or an anti join one row for each

@@ -9,6 +9,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
@@ -57,6 +58,8 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 		name := fmt.Sprintf("_key_%d", i+1)
 		if f.Type == types.RowID {
 			name = rowIDName
+		} else if strings.HasSuffix(f.Name, plan.ChangelogRowID) {
+			name = plan.ChangelogRowID
 		}
 		addHidden(r, name, f.Type)
 	}

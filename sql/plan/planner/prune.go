@@ -32,6 +32,8 @@ func prune(n *plan.Node, needed []int) []int {
 		kept = narrowInput(n, 0, kept, orderPlaces(nil, op.Order))
 	case *plan.Window:
 		kept = pruneWindow(n, op, kept)
+	case *plan.Changelog:
+		kept = pruneChangelog(n, kept)
 	case *plan.TopN:
 		kept = narrowInput(n, 0, kept, orderPlaces(op.Partition, op.Order))
 	case *plan.Expand:

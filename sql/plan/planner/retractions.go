@@ -17,7 +17,7 @@ func deriveAppendOnly(n *plan.Node, c *catalog.Catalog) {
 		n.AppendOnly = c.Relation(op.Relation).AppendOnly
 	case *plan.TopN:
 		n.AppendOnly = keepsFirst(n, op, c)
-	case *plan.Hold:
+	case *plan.Hold, *plan.Changelog:
 		n.AppendOnly = true
 	case *plan.Window:
 		n.AppendOnly = false

@@ -127,6 +127,10 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 		if k := slices.Index(op.Keys[side], column); k >= 0 && !op.Kind.Preserves(1-side) {
 			return stateKey(n)[k]
 		}
+	case *plan.Changelog:
+		if c < len(in.Columns) {
+			return same(c)
+		}
 	case *plan.Hold:
 		return functionOf(in, c, op.Column)
 	}

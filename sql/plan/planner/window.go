@@ -83,20 +83,6 @@ func upperBound(e *expr.Expr) (column int, most int64, exact bool) {
 	return -1, 0, false
 }
 
-// windowKey keys a Window whose input had width columns. If that has gained some,
-// which moves the calls, the Window goes below a Project that moves them back.
-func windowKey(n *plan.Node, op *plan.Window, width int) {
-	in := n.Inputs[0]
-	n.Columns, n.Key = slices.Concat(in.Columns, n.Columns[width:]), partitionedKey(n, op.Partition)
-	if width == len(in.Columns) {
-		return
-	}
-	window, all := *n, plan.Range(len(n.Columns))
-	columns := slices.Concat(all[:width], all[len(in.Columns):], all[width:len(in.Columns)])
-	*n = *plan.Pick(&window, columns)
-	n.Key = mapped(window.Key, func(c int) int { return slices.Index(columns, c) })
-}
-
 // dropUnreadWindows replaces each Window of which no call is read. That must come before
 // keys are derived: a Window adds its partition to the key, and only its operator parts
 // an update that changes those columns. Pruning a copy of the plan tells which they are.
