@@ -14,6 +14,9 @@ type Aligner struct {
 // NewAligner aligns the given number of inputs.
 func NewAligner(inputs int) *Aligner { return &Aligner{arrived: make([]bool, inputs)} }
 
+// Add adds an input, after the others, from which the barrier in hand is yet to come.
+func (a *Aligner) Add() { a.arrived = append(a.arrived, false) }
+
 // Open reports whether an input may be read.
 func (a *Aligner) Open(input int) bool { return !a.arrived[input] }
 

@@ -26,6 +26,7 @@ func (b *binder) create(c *parser.Create) Statement {
 	default:
 		r.Schema = b.creationSchema(c.Name)
 	}
+	var named []catalog.Input // outside the query
 	switch {
 	case c.Query == nil:
 		b.defineTable(r, c)
@@ -33,13 +34,16 @@ func (b *binder) create(c *parser.Create) Statement {
 		return b.createTableAs(r, c)
 	case c.Kind == catalog.View:
 		b.definePlainView(r, c)
+	case c.Into != nil:
+		b.defineInto(r, c)
+		named = []catalog.Input{catalog.NewInput(catalog.Name{Schema: c.Into.Schema, Relation: c.Into.Relation}, b.Catalog.Relation(r.Into.Table))}
 	case c.Kind == catalog.Sink:
 		b.defineSink(r, c)
 	default:
 		b.defineView(r, c)
 	}
 	b.checkTemporary(position(c.Name.Position), r)
-	b.qualify(r, r.Inputs)
+	b.qualify(r, append(named, r.Inputs...))
 	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
 }
 

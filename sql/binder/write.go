@@ -15,6 +15,11 @@ import (
 // target resolves the table that a statement writes.
 func (b *binder) target(verb Verb, v *pg.RangeVar) *catalog.Relation {
 	r := b.relation(b.nameOf(v))
+	b.checkTarget(v, verb, r)
+	return r
+}
+
+func (b *binder) checkTarget(v place, verb Verb, r *catalog.Relation) {
 	if r.Kind != catalog.Table {
 		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot change %s "%s"`, r.Kind, r.Name).
 			WithHint("INSERT, UPDATE and DELETE work only on tables.")))
@@ -24,7 +29,6 @@ func (b *binder) target(verb Verb, v *pg.RangeVar) *catalog.Relation {
 	}
 	b.refuse(r.EventTime != nil && r.Connector != nil, v, "INSERT into a table that takes its watermark from a topic")
 	b.checkReady(v, r)
-	return r
 }
 
 // targetColumns resolves the columns that an INSERT or an UPDATE names.
@@ -127,14 +131,7 @@ func (b *binder) insert(s *pg.InsertStmt) Statement {
 			return b.assigned(c, n, destination(at{n}, i))
 		}))
 	default:
-		rows = convert(b.query(q), func(i int, e *expr.Expr) *expr.Expr {
-			where := startOf(q)
-			if i < len(q.TargetList) {
-				where = at{q.TargetList[i]}
-			}
-			b.checkWritable(where, destination(where, i))
-			return b.assign(where, e, destination(where, i))
-		})
+		rows = b.assignAll(q, b.query(q), destination)
 	}
 	if len(rows.Columns) < len(s.Cols) {
 		panic(b.fail(at{s.Cols[len(rows.Columns)]}, sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions")))
@@ -142,6 +139,18 @@ func (b *binder) insert(s *pg.InsertStmt) Statement {
 	written := b.scan(s.Relation, table)
 	written.node = b.inserted(s.Relation, table, columns, rows)
 	return b.returning(&Write{Verb: Insert, Table: table}, written, s.ReturningList)
+}
+
+// assignAll casts each column of a query's rows for the column of a table that it goes to.
+func (b *binder) assignAll(q *pg.SelectStmt, rows *plan.Node, destination func(where place, i int) catalog.Column) *plan.Node {
+	return convert(rows, func(i int, e *expr.Expr) *expr.Expr {
+		where := startOf(q)
+		if i < len(q.TargetList) {
+			where = at{q.TargetList[i]}
+		}
+		b.checkWritable(where, destination(where, i))
+		return b.assign(where, e, destination(where, i))
+	})
 }
 
 // inserted returns whole rows of a table, from rows that have the first of the listed columns.

@@ -54,6 +54,8 @@ type Relation struct {
 	Connector *Connector `json:",omitempty"`
 	// Delivery is set for a sink whose changes leave the database.
 	Delivery *Delivery `json:",omitempty"`
+	// Into is set for a sink into a table.
+	Into *Into `json:",omitempty"`
 	// Plan is set for all but sources, plain views and system views.
 	Plan *plan.Node `json:",omitempty"`
 	// Creating is set until the relation has caught up with its inputs. Until

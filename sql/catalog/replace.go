@@ -69,7 +69,7 @@ func (c *Catalog) checkAcyclic(old, successor *Relation) error {
 			return errReplace(old, "the new query reads %q, and so would depend on itself", below.FullName())
 		}
 	}
-	return nil
+	return c.CheckCycle(successor)
 }
 
 // checkExtends passes a successor that starts with the columns of old.

@@ -144,6 +144,9 @@ func (c *Catalog) Reshape(heir *Relation) (*Catalog, error) {
 				WithHint("Drop or replace what reads the column first.")
 		}
 	}
+	if err := c.checkWriters(old, heir); err != nil {
+		return nil, err
+	}
 	after := c.With(heir)
 	for _, reader := range c.Readers(old) {
 		after = after.With(reader.rescanning(old.ID, places))

@@ -60,9 +60,12 @@ func (r *Relation) Mentions(input *Relation, i int) bool {
 }
 
 // Needs returns the relations without which r cannot exist, each once: those that
-// its plan reads and those that its query names.
+// its plan reads, those that its query names, and the table that it writes.
 func (r *Relation) Needs() []plan.RelationID {
 	ids := r.Reads()
+	if r.Into != nil {
+		ids = append(ids, r.Into.Table)
+	}
 	for _, in := range r.Inputs {
 		if in.Relation != 0 && !slices.Contains(ids, in.Relation) {
 			ids = append(ids, in.Relation)

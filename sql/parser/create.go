@@ -95,8 +95,10 @@ func (p *parser) view(c *Create) {
 }
 
 func (p *parser) sink(c *Create) {
-	if p.at("into") {
-		p.unsupported("CREATE SINK INTO")
+	if p.accept("into") {
+		if c.Into = new(p.name()); p.at("(") {
+			p.list(func() { c.IntoColumns = append(c.IntoColumns, p.columnName()) })
+		}
 	}
 	switch p.emit(c); {
 	case p.accept("from"):

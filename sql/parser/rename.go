@@ -37,6 +37,11 @@ func Renamed(sql string, own catalog.Name, names map[catalog.Name]catalog.Name) 
 		for _, w := range s.Watermarks {
 			r.walk(w.Expr, nil)
 		}
+		if s.Into != nil {
+			if to, ok := r.target(s.Into.Schema, s.Into.Relation); ok {
+				r.rename(*s.Into, to, false)
+			}
+		}
 		if s.Query != nil {
 			r.walk(s.Query, nil)
 		}

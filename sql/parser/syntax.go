@@ -96,6 +96,9 @@ type Create struct {
 	NoData bool
 	// QueryText is that of a view.
 	QueryText string
+	// Into is the table of a sink that has one, and IntoColumns the list that may follow it.
+	Into        *Name
+	IntoColumns []ColumnName
 	// EmitOnClose is their EMIT ON WINDOW CLOSE.
 	EmitOnClose Clause
 	// Watermarks are those among the columns of a source or a table.

@@ -117,6 +117,8 @@ func (n *Node) describe(relation func(RelationID) string) string {
 			return list(input, Range(op.Visible)) + " net by " + list(input, op.Key)
 		}
 		return list(input, Range(op.Visible))
+	case *Deliver:
+		return op.describe(n)
 	case *Blackhole:
 		return list(input, Range(op.Visible))
 	}

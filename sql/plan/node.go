@@ -211,6 +211,8 @@ func (n *Node) Tables() []*TableID {
 			ids = append(ids, &op.Pages, &op.Written, &op.Trimmed)
 		case *Changelog:
 			ids = append(ids, &op.Counted)
+		case *Deliver:
+			ids = append(ids, &op.Totals)
 		case *Blackhole:
 			ids = append(ids, &op.Totals)
 		}

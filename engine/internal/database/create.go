@@ -105,6 +105,11 @@ func admits(c *catalog.Catalog, by Caller, r *catalog.Relation) error {
 		return ErrOutdated
 	}
 	if r.Replaces == 0 {
+		if r.Into != nil {
+			if err := cmp.Or(r.CheckInto(c.Relation(r.Into.Table)), c.CheckCycle(r)); err != nil {
+				return err
+			}
+		}
 		if other := c.Named(r.FullName()); other != nil {
 			return other.ErrExists()
 		}

@@ -40,7 +40,7 @@ func cascades(c *catalog.Catalog, relations []*catalog.Relation, allowed bool) (
 	dependants := slices.DeleteFunc(c.Dependants(relations...), goesWithoutSaying)
 	if len(dependants) > 0 && !allowed {
 		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", Names(relations...)).
-			WithDetail("It is read by %s.", Names(dependants...)).
+			WithDetail("It is used by %s.", Names(dependants...)).
 			WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 	}
 	return dependants, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weirdb/weir/barrier/waits"
@@ -26,17 +25,9 @@ type Freshness struct {
 	kafka.Freshness
 }
 
-// upstream returns the feeds of r and of all that it reads.
+// upstream returns the feeds of r and of all whose changes reach it.
 func (db *DB) upstream(c *catalog.Catalog, r *catalog.Relation) []*feed {
-	relations := []*catalog.Relation{r}
-	for i := 0; i < len(relations); i++ {
-		for _, id := range relations[i].Reads() {
-			if input := c.Relation(id); !slices.Contains(relations, input) {
-				relations = append(relations, input)
-			}
-		}
-	}
-	return db.feeds(c, relations...)
+	return db.feeds(c, c.Upstream(r)...)
 }
 
 // Freshness asks no broker. Its time is by the database's clock.

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -69,6 +70,9 @@ func (db *DB) Revive(ctx context.Context, by Caller, r *catalog.Relation) error 
 	for _, next := range outrun {
 		v := db.Pin()
 		blocked := inputsRun(v.Catalog, next)
+		if next.Into != nil {
+			blocked = errors.New("it has missed changes, and to repeat the others would write them twice: drop it and create it again")
+		}
 		if v.Release(); blocked != nil {
 			by.Notice(sqlerr.Notice{Warning: true, Message: fmt.Sprintf("%s stays suspended: %v", Names(next), blocked)})
 		} else if err := db.Refresh(ctx, by, next); err != nil {
@@ -78,11 +82,15 @@ func (db *DB) Revive(ctx context.Context, by Caller, r *catalog.Relation) error 
 	return nil
 }
 
-// inputsRun checks that all that r reads is there and running.
+// inputsRun checks that all that r reads or writes is there and running.
 func inputsRun(c *catalog.Catalog, r *catalog.Relation) error {
-	for _, id := range r.Reads() {
+	ids := r.Reads()
+	if r.Into != nil {
+		ids = append(ids, r.Into.Table)
+	}
+	for _, id := range ids {
 		if input := c.Relation(id); input == nil {
-			return sqlerr.New(sqlerr.UndefinedTable, "a relation that %q reads has been dropped", r.Name)
+			return sqlerr.New(sqlerr.UndefinedTable, "a relation that %q uses has been dropped", r.Name)
 		} else if input.Suspended != "" {
 			return input.ErrSuspended()
 		}

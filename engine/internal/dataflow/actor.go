@@ -10,7 +10,6 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/operators"
-	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -55,12 +54,10 @@ type actor struct {
 	exchanges []*promise
 	root      *promise
 
-	// An actor without inputs may poll a source or replay writes instead.
-	source operators.Source
-	behind atomic.Bool
-	writes bool
-	// gate is set if the writes are to a table that has a watermark.
-	gate *eventtime.Gate
+	// An actor without operators polls a source, or takes what is written to a table.
+	source   operators.Source
+	behind   atomic.Bool
+	entrance *entrance
 
 	// failures counts this epoch's failed expressions. The fragments of a
 	// relation share its table, each under a key of its own.
@@ -215,11 +212,13 @@ func (a *actor) flush(b *Barrier) error {
 	if a.source != nil {
 		return a.flushSource(b)
 	}
-	if a.writes {
-		if a.gate != nil {
-			return replay(b, a.relation, a.gate, a.gate.EndWrite)
+	if a.entrance != nil {
+		if len(b.Change.Drop) > 0 {
+			a.inbox.dismiss(b)
 		}
-		return replay(b, a.relation, a, nil)
+		if err := a.entrance.flush(b); err != nil {
+			return err
+		}
 	}
 	deadline := time.Now().Add(flushShare)
 	epoch := operators.Epoch{
@@ -272,6 +271,9 @@ func (a *actor) close() {
 	}
 	if a.source != nil {
 		a.source.Close()
+	}
+	if a.entrance != nil {
+		a.entrance.close()
 	}
 	a.shard.Close()
 	a.inbox.account.Close()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/weirdb/weir/operators"
-	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
@@ -45,6 +44,9 @@ func (g *Graph) build(r *catalog.Relation, fresh bool) (b *builder, err error) {
 	}
 	if r.Plan != nil && err == nil {
 		b.job.roots, err = b.fragment(r.Plan)
+	}
+	if r.Into != nil && err == nil {
+		b.deliverTo(g.jobs[r.Into.Table].writer)
 	}
 	return b, err
 }
@@ -98,14 +100,13 @@ func (b *builder) fragment(root *plan.Node) ([]*actor, error) {
 		}
 		return b.shared[op.ID], err
 	case *plan.Writes:
-		writer := b.newActors("writes", 1)
-		writer[0].writes = true
-		b.enter(writer[0])
+		a := b.newActors("writes", 1)[0]
+		b.job.writer = a
+		b.enter(a)
+		a.countFailuresAs(0)
 		var err error
-		if r := b.job.relation; r.EventTime != nil && r.Connector == nil {
-			writer[0].gate, err = eventtime.NewGate(writer[0].env(), r, writer[0])
-		}
-		return writer, err
+		a.entrance, err = newEntrance(a, b.graph.Epoch)
+		return []*actor{a}, err
 	case *plan.Values:
 		count = 1
 	}
@@ -114,10 +115,14 @@ func (b *builder) fragment(root *plan.Node) ([]*actor, error) {
 	outs := make([]operators.Output, count)
 	for i, a := range actors {
 		outs[i], a.root = a, b.promises(root, count)[i]
-		a.failureTable = a.shard.Table(a.relation.Failures)
-		a.failureKey = codec.AppendInt(storage.Key{}.Start(a.shard.Vnodes().First()), int64(b.fragments))
+		a.countFailuresAs(b.fragments)
 	}
 	return actors, b.place(root, actors, outs)
+}
+
+func (a *actor) countFailuresAs(fragment int) {
+	a.failureTable = a.shard.Table(a.relation.Failures)
+	a.failureKey = codec.AppendInt(storage.Key{}.Start(a.shard.Vnodes().First()), int64(fragment))
 }
 
 // place gives each actor of a fragment the operator of n, emitting to that

@@ -30,7 +30,8 @@ func (b *builder) checked(n *plan.Node, out operators.Output) operators.Output {
 	// What flows into a table that upserts is requests, not changes.
 	root, isStored := b.job.relation.Plan.Op.(*plan.Materialize)
 	_, keyless := n.Op.(*plan.PartialAggregate)
-	if !invariants || keyless || isStored && root.Upsert && n != b.job.relation.Plan {
+	_, requests := n.Op.(*plan.Deliver)
+	if !invariants || keyless || requests || isStored && root.Upsert && n != b.job.relation.Plan {
 		return out
 	}
 	of, whole := n.Types(), b.fresh

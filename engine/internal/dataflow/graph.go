@@ -53,7 +53,9 @@ type job struct {
 	actors   []*actor
 	// roots emit the relation's changes, and sources poll its connector.
 	roots, sources []*actor
-	// entries lead to the actors that no other actor feeds.
+	// writer is the actor of a table's Writes.
+	writer *actor
+	// entries lead to the actors that the coordinator sends barriers to.
 	entries []*edge
 }
 

@@ -2,12 +2,14 @@ package dataflow
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage/budget"
 )
 
@@ -43,6 +45,9 @@ type edge struct {
 	credited chan struct{}
 	// watermarks came with the last barrier that the receiver took.
 	watermarks operators.Watermarks
+	// sink is set if the edge brings a sink's rows to a table, and since is then the epoch of its first barrier.
+	sink  plan.RelationID
+	since barrier.Epoch
 
 	// These are guarded by to.mu.
 	queue  []message
@@ -58,8 +63,10 @@ type inbox struct {
 	// arrived wakes the receiver.
 	arrived chan struct{}
 
-	mu      sync.Mutex
-	edges   []*edge
+	mu    sync.Mutex
+	edges []*edge
+	// invited holds the edges that are not read until their first barrier has come on another.
+	invited []*edge
 	aligner *barrier.Aligner
 	turn    int // the edge to try first, so that none starves
 }
@@ -79,6 +86,38 @@ func (in *inbox) connect(sender string, input operators.Output) *edge {
 	return e
 }
 
+// invite adds an edge from a sink to an inbox that may be in use. The actor could still be
+// aligning earlier barriers, which the edge will never bring.
+func (in *inbox) invite(sender string, input operators.Output, sink plan.RelationID, since barrier.Epoch) *edge {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	e := &edge{to: in, sender: sender, input: input, credited: make(chan struct{}, 1), sink: sink, since: since}
+	in.invited = append(in.invited, e)
+	return e
+}
+
+// admit starts to read the edges whose first barrier is that of epoch e.
+func (in *inbox) admit(e barrier.Epoch) {
+	for len(in.invited) > 0 && in.invited[0].since <= e {
+		in.edges, in.invited = append(in.edges, in.invited[0]), in.invited[1:]
+		in.aligner.Add()
+		signal(in.arrived) // they may have messages
+	}
+}
+
+// dismiss removes the edges from the sinks that an aligned barrier drops, which was their last message.
+func (in *inbox) dismiss(b *Barrier) {
+	for _, e := range in.edges {
+		if b.Drops(e.sink) {
+			e.shrink()
+		}
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.edges = slices.DeleteFunc(in.edges, func(e *edge) bool { return b.Drops(e.sink) })
+	in.aligner, in.turn = barrier.NewAligner(len(in.edges)), 0
+}
+
 // take returns the next batch, or a barrier once it has come on every edge. It
 // returns neither if there is nothing to do yet.
 func (in *inbox) take() (*edge, message) {
@@ -96,6 +135,7 @@ func (in *inbox) take() (*edge, message) {
 		e.queue[last], e.queue = message{}, e.queue[:last]
 		if m.barrier != nil {
 			e.watermarks = m.watermarks
+			in.admit(m.barrier.Epoch)
 		}
 		if m.parcel != nil || in.aligner.Arrive(at, m.barrier.Epoch) {
 			return e, m

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/aggregate"
+	"github.com/weirdb/weir/operators/deliver"
 	"github.com/weirdb/weir/operators/dynamic"
 	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/operators/join"
@@ -69,6 +70,8 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 		return operators.NewMaterialize(env, stored), nil
 	case *plan.Outbox:
 		return outbox.New(env, n, op, stored.Creating), nil
+	case *plan.Deliver:
+		return deliver.New(env, n, op), nil
 	case *plan.Blackhole:
 		return operators.NewBlackhole(env, op), nil
 	}

@@ -109,9 +109,9 @@ func (a *actor) watermarksFor(o *output) operators.Watermarks {
 	switch {
 	case a.source != nil:
 		values[slices.Index(o.reader.Columns, a.relation.EventTime.Column)] = a.source.Watermark(o.reader.Reader)
-	case a.gate != nil:
-		values[a.relation.EventTime.Column] = a.gate.Watermark
-	case a.writes: // a table that takes its event time from a connector takes no writes
+	case a.entrance != nil && a.entrance.gate != nil:
+		values[a.relation.EventTime.Column] = a.entrance.gate.Watermark
+	case a.entrance != nil: // a table that takes its event time from a connector takes no writes
 		values[a.relation.EventTime.Column] = operators.Exhausted
 	case o.columns != nil:
 		for i, c := range o.columns {

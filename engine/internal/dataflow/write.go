@@ -1,7 +1,6 @@
 package dataflow
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weirdb/weir/operators"
@@ -130,31 +129,4 @@ func (w *Write) emit(from int64, first types.ID, rows *batch.Batch, out operator
 		}
 	}
 	return nil
-}
-
-// replay emits a barrier's writes to one table, and gives new rows their ids. If
-// there is an ended, it is called once all the rows of a write have been emitted.
-func replay(b *Barrier, table *catalog.Relation, out operators.Output, ended func() error) error {
-	var rows *batch.Batch
-	next := types.WrittenID(uint64(b.Epoch), 0)
-	for _, w := range b.Writes {
-		if w.Table.ID != table.ID {
-			continue
-		}
-		if rows == nil {
-			rows = batch.New(table.Types())
-		}
-		if err := w.emit(0, next, rows, out); err != nil {
-			return err
-		}
-		if next.Sequence += uint64(w.end); ended != nil {
-			if err := cmp.Or(operators.Drain(rows, out), ended()); err != nil {
-				return err
-			}
-		}
-	}
-	if rows == nil {
-		return nil
-	}
-	return operators.Drain(rows, out)
 }

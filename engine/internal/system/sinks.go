@@ -24,8 +24,16 @@ func sinks(s *scan) (err error) {
 
 // inwardSink adds a sink whose rows stay in the database.
 func (s *scan) inwardSink(r *catalog.Relation) error {
-	totals, err := operators.ReadTally(s.Snapshot, r.Plan.Op.(*plan.Blackhole).Totals)
-	s.add(r.Name, "blackhole", s.state(r), totals.Count, totals.Sum, nil, nil, nil, r.Suspended, r.Schema)
+	var connector string
+	var table plan.TableID
+	switch op := r.Plan.Op.(type) {
+	case *plan.Blackhole:
+		connector, table = "blackhole", op.Totals
+	case *plan.Deliver:
+		connector, table = "table", op.Totals
+	}
+	totals, err := operators.ReadTally(s.Snapshot, table)
+	s.add(r.Name, connector, s.state(r), totals.Count, totals.Sum, nil, nil, nil, r.Suspended, r.Schema)
 	return err
 }
 

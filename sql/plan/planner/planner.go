@@ -43,15 +43,10 @@ func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
 // View completes a materialized view or a sink, of which r holds the visible
 // columns, with its plan, its hidden columns and its keys. With onClose it
 // emits only rows that are final, or fails.
-func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool) (err error) {
-	root = optimize(root, c)
-	deriveAppendOnly(root, c)
-	if onClose {
-		deriveWatermarks(root, c.Relation)
-		if root, err = closeWindows(root); err != nil {
-			return err
-		}
-		deriveAppendOnly(root, c)
+func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool) error {
+	root, err := stream(root, c, onClose)
+	if err != nil {
+		return err
 	}
 	visible := len(r.Columns)
 	for i, f := range root.Columns[visible:] {
@@ -78,12 +73,31 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 			exchange(r.Plan, 0, r.Key)
 		}
 	}
+	finish(r, c)
+	return nil
+}
+
+// stream plans a query that is kept up to date, short of its exchanges.
+func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, err error) {
+	root = optimize(root, c)
+	deriveAppendOnly(root, c)
+	if onClose {
+		deriveWatermarks(root, c.Relation)
+		if root, err = closeWindows(root); err != nil {
+			return nil, err
+		}
+		deriveAppendOnly(root, c)
+	}
+	return root, nil
+}
+
+// finish completes a plan that has its root and its exchanges.
+func finish(r *catalog.Relation, c *catalog.Catalog) {
 	deriveWatermarks(r.Plan, c.Relation)
 	for _, w := range r.Plan.Watermarks {
 		r.Columns[w.Column].Watermarked = true
 	}
 	dropCopies(r.Plan)
-	return nil
 }
 
 // addHidden appends a hidden column to r, under a name that no other has.
