@@ -23,7 +23,7 @@ func (s stretch) surrounds(gap int) bool {
 
 // review refreshes the touched rows, and those others whose memos may be wrong.
 func (w *Window) review() error {
-	for at := 0; at < w.Len(); at++ {
+	for at, _ := w.settled(); at < w.Len(); at++ {
 		if !w.At(at).Marks.Has(touched) {
 			s := stretch{at, w.Next(touched, at), w.Len()}
 			if err := w.reviewStretch(s); err != nil || s.to == s.rows {

@@ -34,6 +34,8 @@ type Window struct {
 	width   int // of the input
 	changes *ordered.Changes
 	*partition
+	inHand     storage.Key // the partition's key
+	forgetting *forgetting // nil unless the plan has it
 
 	rows, values codec.Rows
 
@@ -58,20 +60,25 @@ func New(env operators.Env, n *plan.Node, op *plan.Window) (*Window, error) {
 	}
 	w := &Window{env: env, types: n.Types(), width: len(input.Columns), partition: p, changes: ordered.NewChanges(env, input, op.Partition, n.StateOrder(op.Partition), op.Order)}
 	w.rows, w.values = codec.WholeRows(w.types[:w.width]), codec.WholeRows(w.types[w.width:])
+	if op.Forget != nil {
+		if w.forgetting, err = newForgetting(env, n, op); err != nil {
+			return nil, err
+		}
+	}
 	w.release()
 	w.buffers = env.Buffers(w.size, w.release)
 	return w, nil
 }
 
 func (w *Window) size() int {
-	return w.changes.Size() + w.partition.size() + w.computed.Capacity() + w.out.Capacity() + cap(w.memo) + cap(w.witnesses) + cap(w.value)
+	return w.changes.Size() + w.partition.size() + w.computed.Capacity() + w.out.Capacity() + cap(w.memo) + cap(w.witnesses) + cap(w.value) + cap(w.inHand)
 }
 
 func (w *Window) release() {
 	w.changes.Release()
 	w.partition.release()
 	w.computed, w.out = batch.New(w.types[w.width:]), batch.New(w.types)
-	w.memo, w.witnesses, w.value = nil, nil, nil
+	w.memo, w.witnesses, w.value, w.inHand = nil, nil, nil, nil
 }
 
 // Push implements operators.Operator.
@@ -82,8 +89,17 @@ func (w *Window) Push(_ operators.Port, b *batch.Batch, _ operators.Output) erro
 
 // Flush implements operators.Operator.
 func (w *Window) Flush(e operators.Epoch, out operators.Output) error {
-	w.to = out
-	if err := w.changes.Drain(func(key storage.Key) error { return w.Edit(key, w.update) }); err != nil {
+	if w.to = out; w.forgetting != nil {
+		w.forgetting.advance(e.Watermarks)
+	}
+	err := w.changes.Drain(func(key storage.Key) error {
+		w.inHand = append(w.inHand[:0], key...)
+		return w.Edit(key, w.update)
+	})
+	if err == nil && w.forgetting != nil {
+		err = w.ringAlarms()
+	}
+	if err != nil {
 		return err
 	}
 	if err := operators.Drain(w.out, out); err != nil {
@@ -101,7 +117,10 @@ func (w *Window) update() error {
 		}
 	}
 	w.begin()
-	return w.review()
+	if err := w.review(); err != nil || w.forgetting == nil {
+		return err
+	}
+	return w.forget()
 }
 
 func (w *Window) apply(c ordered.Change) error {

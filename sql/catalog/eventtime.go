@@ -30,7 +30,7 @@ func (c *Catalog) brokenPromise(old *Relation, columns []Column) string {
 		})
 		return relied, lost
 	}
-	acts := func(r *Relation) bool { return r.Suspended == "" && r.Plan.UsesWatermarks() }
+	acts := func(r *Relation) bool { return r.Suspended == "" && r.Plan != nil && r.Plan.UsesWatermarks() }
 	for _, reader := range c.Readers(old) {
 		switch relied, lost := relied(reader); {
 		case lost:

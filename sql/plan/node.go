@@ -204,7 +204,9 @@ func (n *Node) Tables() []*TableID {
 		case *TopN:
 			ids = append(ids, &op.State, &op.Tail)
 		case *Window:
-			ids = append(ids, &op.State)
+			if ids = append(ids, &op.State); op.Forget != nil {
+				ids = append(ids, &op.Alarms)
+			}
 		case *Hold:
 			ids = append(ids, &op.State)
 		case *Outbox:

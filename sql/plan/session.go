@@ -17,7 +17,7 @@ func Sessions(in *Node, op *Window) (*Node, error) {
 	// pick adds the value that a column has in the last row of a frame.
 	pick := func(name string, column int, frame Frame, ignoreNulls bool) *expr.Expr {
 		call := WindowCall{AggregateCall: AggregateCall{Name: name, Args: []int{column}, Filter: -1}, Frame: frame, Nth: -1, IgnoreNulls: ignoreNulls}
-		in = NewWindow(in, &Window{Partition: slices.Clone(op.Partition), Order: []SortKey{{Column: order}}, Calls: []WindowCall{call}}, []types.Type{time.Type})
+		in = NewWindow(in, &Window{Partition: slices.Clone(op.Partition), Order: []SortKey{{Column: order}}, Calls: []WindowCall{call}, Lull: op.Gap}, []types.Type{time.Type})
 		return in.Ref(len(in.Columns) - 1)
 	}
 	unless := func(name string, condition, value *expr.Expr) int {

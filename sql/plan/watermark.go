@@ -49,7 +49,8 @@ func (n *Node) StateOrder(columns []int) []int {
 func (n *Node) UsesWatermarks() (uses bool) {
 	n.Walk(func(n *Node) {
 		_, holds := n.Op.(*Hold)
-		uses = uses || holds || n.Expiry != nil
+		window, _ := n.Op.(*Window)
+		uses = uses || holds || n.Expiry != nil || window != nil && window.Forget != nil
 	})
 	return uses
 }

@@ -22,6 +22,11 @@ type Window struct {
 	// Gap is set if each partition is a session: no row of another lies within Gap of
 	// it in Order, which is one column.
 	Gap *types.Value `json:",omitempty"`
+	// Lull is set if the rows before a pause of that length in Order have no bearing on the query's result after it.
+	Lull *types.Value `json:",omitempty"`
+	// Forget, in a view, is set if rows are deleted as a watermark passes them. Alarms then says when.
+	Forget *Forget `json:",omitempty"`
+	Alarms TableID `json:",omitempty"`
 }
 
 // The functions that go by a row's position alone.
@@ -113,7 +118,11 @@ func NewWindow(in *Node, op *Window, results []types.Type) *Node {
 
 func (op *Window) describe(n *Node) string {
 	in := n.Inputs[0]
-	return joined(op.Calls, func(_ int, c WindowCall) string { return c.label(in.Columns) + c.describeFrame() }) + describeOrder(in, op.Partition, op.Order)
+	text := joined(op.Calls, func(_ int, c WindowCall) string { return c.label(in.Columns) + c.describeFrame() }) + describeOrder(in, op.Partition, op.Order)
+	if op.Forget != nil {
+		text += " expiring by " + in.Columns[op.Order[0].Column].Name
+	}
+	return text
 }
 
 func (c *WindowCall) label(input []types.Field) string {

@@ -98,6 +98,7 @@ func finish(r *catalog.Relation, c *catalog.Catalog) {
 		r.Columns[w.Column].Watermarked = true
 	}
 	dropCopies(r.Plan)
+	r.Plan.Walk(planForgetting)
 }
 
 // addHidden appends a hidden column to r, under a name that no other has.
