@@ -68,7 +68,7 @@ func (s *Shard) Sweeper(id plan.TableID) *Sweeper {
 var ErrEnough = errors.New("enough has been swept for now")
 
 // Sweep deletes the keys whose parts are below limit, and calls visit with each one's
-// value. It uses the table's cursor.
+// value. It uses the table's cursor. Visit may write keys that are not below limit.
 func (w *Sweeper) Sweep(limit []byte, visit func(value []byte) error) error {
 	if w.halt == nil {
 		w.target = append(w.target[:0], limit...)
@@ -122,16 +122,18 @@ func (w *Sweeper) sweepSection(v Vnode, length byte, visit func(value []byte) er
 	} else if bytes.Compare(w.halt, w.key) > 0 {
 		return nil
 	}
+	w.occupied[v].remove(length) // first, since visit may write behind the cursor's back
 	cursor := w.table.ScanFrom(w.key[:keyHeader], w.key)
 	for cursor.Next() {
 		if parts := cursor.Key().Parts(); bytes.Compare(parts, w.target) >= 0 {
-			if parts[0] == fence {
-				w.occupied[v].remove(length)
+			if parts[0] != fence {
+				w.occupied[v].add(length)
 			}
 			return nil
 		}
 		if err := visit(cursor.Value()); err != nil {
 			w.halt = append(w.halt[:0], cursor.Key()...)
+			w.occupied[v].add(length)
 			return err
 		}
 		if err := w.table.Delete(cursor.Key()); err != nil {

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/weirdb/weir/operators/kafka/kafkatest"
 )
 
@@ -117,6 +119,7 @@ func TestARecordFromTheFutureCanBeRefused(t *testing.T) {
 	db.Await("SELECT * FROM minutes", "1", "1")
 	db.Await("SELECT count(*) FROM passed", "1")
 	db.Expect(`SELECT source, "offset", split_part(reason, ':', 1) FROM weir.dead_letters`, "trusting|2|late", "trusting|3|late", "wary|1|too far in the future")
+	db.Expect("SELECT convert_from(raw, 'UTF8') FROM weir.dead_letters WHERE source = 'wary'", fmt.Sprintf(`{"seconds": %d}`, now.AddDate(1, 0, 0).Unix()))
 	db.Expect("SELECT relation, late_rows FROM weir.watermarks", "trusting|2", "wary|1")
 	db.Refuse("INSERT INTO trusting VALUES (1)", "0A000", "watermark from a topic")
 
@@ -134,4 +137,29 @@ func TestTheOptionsOfAWatermarkAreChecked(t *testing.T) {
 	for option, complaint := range map[string]string{"watermark.max.future = '1 s'": "with the clock", "watermark.idle.timeout = '-1 s'": "above zero"} {
 		db.Refuse(strings.Split(timed(topic, option), ";")[0], "22023", complaint)
 	}
+}
+
+func TestATableOfUpsertsForgetsWhatItsWatermarkHasPassed(t *testing.T) {
+	topic, db := setUp(t, 1, "--parallelism", "2")
+	db.Exec("CREATE TABLE latest (k text PRIMARY KEY, n bigint, WATERMARK FOR n AS n - 5 WITH TTL) INCLUDE key AS k" + strings.Replace(from(topic), "PLAIN", "UPSERT", 1))
+	db.Exec("CREATE MATERIALIZED VIEW kept AS SELECT * FROM latest")
+	producer := topic.NewProducer()
+	send := func(key string, times ...int) {
+		record := &kgo.Record{Topic: topic.Name, Key: []byte(key)}
+		if len(times) > 0 {
+			record.Value = []byte(at(times...)[0])
+		}
+		producer.Send(record)
+	}
+	send("old", 1)
+	send("gone", 8)
+	send("new", 10)
+	db.Expect("FLUSH SOURCES; SELECT * FROM latest", "gone|8", "new|10")
+	db.Crash()
+	send("gone")
+	send("new", 4)
+	send("old", 11)
+	db.Expect("FLUSH SOURCES; SELECT * FROM latest", "old|11", "new|10")
+	db.Expect("SELECT * FROM kept", "old|1", "old|11", "new|10")
+	db.Expect("SELECT reason FROM weir.dead_letters", "late: n is 4, and the watermark was 5")
 }

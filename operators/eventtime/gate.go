@@ -22,7 +22,8 @@ const (
 //
 //	out = { r : time(r) >= the watermark before r's write }
 //
-// A write's rows have no order, so they raise the watermark only for the next.
+// A write's rows have no order, so they raise the watermark only for the next. A retraction
+// below it is of a row that the table forgets anyway, and is left out without a trace.
 //
 // State, in vnode 0:
 //
@@ -75,8 +76,12 @@ func NewGate(env operators.Env, r *catalog.Relation, out operators.Output) (*Gat
 // Emit takes rows of the write in hand.
 func (g *Gate) Emit(b *batch.Batch) (err error) {
 	g.rows = g.rows[:0]
-	for row := range b.Ops {
+	for row, op := range b.Ops {
 		switch time, ok := g.judge.Time(b.Columns, row); {
+		case op.Retracts():
+			if time == 0 || time >= g.Watermark {
+				g.rows = append(g.rows, int32(row))
+			}
 		case !ok:
 			err = g.refuse(b, row, g.judge.Untimed())
 		case time < g.Watermark:

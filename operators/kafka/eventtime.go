@@ -89,6 +89,9 @@ func (s *Source) screen(p *partition, at *place, id types.ID, record *client.Rec
 	}
 	isHead := at == &p.Head
 	when, timed := j.Time(columns, row)
+	if !timed && s.emitter.rows.Ops[row].Retracts() {
+		return nil // a record without a value has only a key
+	}
 	if timed && when >= p.watermark(at) && when <= limit && (isHead || !p.refused(at.Leg, record.Offset)) {
 		var err error
 		at.Mark, err = j.Raise(at.Mark, when, columns, row)

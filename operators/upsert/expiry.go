@@ -17,7 +17,8 @@ const (
 	timeBytes = 8
 )
 
-// expiry orders a table's keys, live or deleted, by the time of their last write.
+// expiry orders a table's keys, live or deleted, by the time of their last write. Under a
+// watermark WITH TTL that is the event time of the write, and the time to live is 0.
 //
 //	vnode | time | key    nothing
 //	vnode | never         the vnode's floor

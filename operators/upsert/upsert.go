@@ -43,8 +43,10 @@ type Upsert struct {
 	rows       *storage.Table
 	tombstones *storage.Table // nil unless the rule keeps them
 	expiry     *expiry        // nil unless keys expire
-	combiner   *combiner      // nil unless the relation combines writes
-	versions   codec.Keys
+	// eventTime is set if they expire by a watermark. No retraction is then emitted, and the time is part of the stream key.
+	eventTime *catalog.EventTime
+	combiner  *combiner // nil unless the relation combines writes
+	versions  codec.Keys
 	// primary finds the NULL that a generated key can be. All else is checked earlier.
 	primary codec.Keys
 	nullKey error
@@ -98,7 +100,10 @@ func New(env operators.Env, r *catalog.Relation) (*Upsert, error) {
 		u.tombstones = env.State.Table(u.rule.Tombstones)
 	}
 	var err error
-	if u.rule.TTL > 0 {
+	if r.Forgets() {
+		u.eventTime = r.EventTime
+	}
+	if u.rule.TTL > 0 || r.Forgets() {
 		u.expiry, err = newExpiry(env.State, u.rule)
 	}
 	if r.Combines() && err == nil {
@@ -200,6 +205,9 @@ func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
 	if b.Ops[row] == batch.Delete {
 		return u.remove(key, old)
 	}
+	if u.eventTime != nil {
+		u.now = operators.WatermarkOf(b.Columns[u.eventTime.Column], row).Int()
+	}
 	u.version = u.versions.Append(u.version[:0], b, row)
 	exact := b.Ops[row] == batch.UpdateInsert && old.live
 	switch {
@@ -278,6 +286,9 @@ func (u *Upsert) put(key storage.Key, old entry, b *batch.Batch, row int) error 
 	switch {
 	case !old.live:
 		u.changes.AppendRow(batch.Insert, b, row)
+	case u.eventTime != nil && old.written != u.now:
+		err = u.layout.Rows.DecodeRow(batch.Delete, old.row, u.changes)
+		u.changes.AppendRow(batch.Insert, b, row)
 	case !bytes.HasPrefix(old.row, u.value):
 		err = u.layout.Rows.DecodeRow(batch.UpdateDelete, old.row, u.changes)
 		u.changes.AppendRow(batch.UpdateInsert, b, row)
@@ -354,7 +365,15 @@ func (u *Upsert) Flush(e operators.Epoch, out operators.Output) error {
 	if u.expiry == nil {
 		return nil
 	}
-	err := u.expiry.sweep(e.Now, func(key storage.Key) error {
+	now := e.Now
+	if u.eventTime != nil {
+		passed := e.Watermarks[0].Of(u.eventTime.Column)
+		if passed == 0 {
+			return nil
+		}
+		now = passed.Int() - 1
+	}
+	err := u.expiry.sweep(now, func(key storage.Key) error {
 		if err := u.expire(key); err != nil {
 			return err
 		}
@@ -367,17 +386,16 @@ func (u *Upsert) Flush(e operators.Epoch, out operators.Output) error {
 }
 
 func (u *Upsert) expire(key storage.Key) error {
-	switch stored, live, err := u.rows.Get(key); {
+	stored, live, err := u.rows.Get(key)
+	switch err = cmp.Or(err, u.env.Err()); { // many keys go without an Emit, which would notice
 	case err != nil:
 		return err
+	case live && u.eventTime != nil:
+		return u.rows.Delete(key)
 	case live:
 		return u.retract(key, stored)
 	case u.tombstones == nil:
 		return codec.ErrCorrupt
-	case u.env.Interrupted != nil: // tombstones go without an Emit, which would notice
-		if err := u.env.Interrupted(); err != nil {
-			return err
-		}
 	}
 	return u.tombstones.Delete(key)
 }

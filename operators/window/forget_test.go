@@ -59,7 +59,7 @@ func TestForgettingChangesNoOutput(t *testing.T) {
 		t.Run(calls, func(t *testing.T) {
 			optest.EachMode(t, func(t *testing.T, mode optest.Mode) {
 				n, random := forgetful(t, "per=p by=o "+calls, 0), rand.New(rand.NewPCG(1, 2))
-				h, ids := optest.Start(t, mode, build(n)), 0
+				h, ids, behind := optest.Start(t, mode, build(n)), 0, 0
 				var rows []optest.Row
 				for watermark := -30; watermark < 30; {
 					b := batch.New(n.Inputs[0].Types())
@@ -78,13 +78,13 @@ func TestForgettingChangesNoOutput(t *testing.T) {
 					}
 					h.Push(0, b)
 					watermark += random.IntN(4)
-					if promise(h, watermark); random.IntN(5) == 0 {
-						promise(h, watermark-9) // as after a recovery
-					}
+					promise(h, watermark-behind)
 					h.Barrier()
-					if h.Expect(expected(n.Op.(*plan.Window), rows)); random.IntN(5) == 0 {
+					if behind = 0; random.IntN(5) == 0 {
 						h.Recover()
+						behind = random.IntN(9) // a watermark may start lower than it was
 					}
+					h.Expect(expected(n.Op.(*plan.Window), rows))
 				}
 				promise(h, 100)
 				h.Barrier()

@@ -191,7 +191,8 @@ func (b *binder) changeColumn(old *catalog.Relation, change parser.ColumnChange)
 	edited, err := parser.NewOutline(statements[0]).Apply(change)
 	b.checkElsewhere(where, err)
 	heir := b.rebind(where, old, edited)
-	if b.check(where, heir.Inherit(old, renamed)); adds {
+	b.refuse(heir.Forgets() != old.Forgets(), where, "adding or removing WITH TTL")
+	if b.check(where, heir.Inherit(old, renamed, change.Action == parser.SetWatermark)); adds {
 		b.fillColumn(where, heir, &heir.Columns[slices.Index(columnNames(heir), name)])
 	}
 	return heir
@@ -200,6 +201,13 @@ func (b *binder) changeColumn(old *catalog.Relation, change parser.ColumnChange)
 // checkChange refuses a change to column i that its part in the relation rules out.
 func (b *binder) checkChange(where place, r *catalog.Relation, i int, change parser.ColumnChange) {
 	c := r.Columns[i]
+	if change.Action == parser.SetWatermark {
+		if !c.Watermarked {
+			panic(b.fail(where, invalidTable(`column "%s" of %s has no watermark`, c.Name, r)))
+		}
+		b.refuse(r.Kind == catalog.Source, where, "changing the watermark of a source, whose views must all find the same records late,")
+		return
+	}
 	b.refuse(c.Writable() && c.Origin != catalog.FromValue, where, "changing a column of INCLUDE")
 	b.refuse(!c.Writable() && change.Action == parser.SetType, where, "changing the type of a generated column")
 	switch change.Action {

@@ -164,11 +164,14 @@ func (b *binder) defineWatermark(r *catalog.Relation, c *parser.Create) {
 	clauseOf := c.Watermarks[0]
 	where, node := position(clauseOf.Position), at{clauseOf.Expr}
 	b.refuse(len(c.Watermarks) > 1, position(c.Watermarks[len(c.Watermarks)-1].Position), "more than one WATERMARK")
-	if r.Kind == catalog.Table && !r.AppendOnly {
+	if r.Kind == catalog.Table && !r.AppendOnly && !clauseOf.TTL {
 		panic(b.fail(where, sqlerr.Unsupported("a WATERMARK on a table that is not APPEND ONLY").
-			WithHint("An update or a delete could change a row of any age. Add APPEND ONLY after the columns.")))
+			WithHint("An update or a delete could change a row of any age. Add APPEND ONLY after the columns, or WITH TTL after the watermark, which deletes the rows that it passes.")))
 	}
 	i := b.declaredColumn(where, r, clauseOf.Column, "WATERMARK")
+	b.refuse(clauseOf.TTL && r.Kind == catalog.Source, where, "WITH TTL on a source, which keeps no rows,")
+	b.refuse(r.Upsert.TTL > 0, where, "both WITH TTL and "+optionTTL)
+	b.refuse(r.Columns[i].Merge != "" || r.Columns[i].Generated != nil && r.Combines(), where, "a WATERMARK for a column that is merged, or generated from combined rows,")
 	t := r.Columns[i].Type
 	if !plan.CanHaveWatermark(t) {
 		panic(b.fail(where, sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" of type %s cannot have a watermark`, clauseOf.Column, t).
@@ -187,5 +190,5 @@ func (b *binder) defineWatermark(r *catalog.Relation, c *parser.Create) {
 		panic(b.fail(node, sqlerr.New(sqlerr.DatatypeMismatch, `the watermark of column "%s" must be of type %s, not %s`, clauseOf.Column, t, e.Type)))
 	}
 	r.Columns[i].Watermarked = true
-	r.EventTime = &catalog.EventTime{Column: i, Watermark: expr.Fold(b.cast(node, e, t, types.Modifier{}, expr.Assignment))}
+	r.EventTime = &catalog.EventTime{Column: i, TTL: clauseOf.TTL, Watermark: expr.Fold(b.cast(node, e, t, types.Modifier{}, expr.Assignment))}
 }

@@ -66,6 +66,7 @@ func (b *binder) createIndex(c *parser.CreateIndex) Statement {
 		panic(b.fail(position(c.Name.Position), sqlerr.New(sqlerr.SyntaxError, "an index is in the schema of its relation")))
 	}
 	b.checkReady(position(c.Table.Position), indexed)
+	b.refuse(indexed.Forgets(), position(c.Table.Position), "an index on a table whose watermark is WITH TTL")
 	b.indexing = true
 	d := &indexDefinition{
 		Relation: &catalog.Relation{Schema: indexed.Schema, Name: c.Name.Relation, Kind: catalog.Index, SQL: b.source.Text},

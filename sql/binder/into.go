@@ -17,6 +17,7 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	where := position(c.Into.Position)
 	table := b.relation(*c.Into)
 	b.checkTarget(where, Insert, table)
+	b.refuse(catalog.IsTemporary(table.Schema), where, "a sink into a temporary table")
 	r.Into = &catalog.Into{Table: table.ID}
 	forced := b.intoOptions(r.Into, c)
 	columns := slices.DeleteFunc(plan.Range(len(table.Columns)), func(i int) bool { return !table.Columns[i].Writable() })

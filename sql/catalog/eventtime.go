@@ -13,8 +13,24 @@ type EventTime struct {
 	Column int
 	// Watermark is the value that a row raises the watermark to. It reads no Computed column.
 	Watermark *expr.Expr
+	// TTL is set for a table that deletes its rows as the watermark passes them. Its
+	// dependants are not told, and keep what they have made of those.
+	TTL bool `json:",omitempty"`
 	// State, without a connector, holds the watermark and the rows that came late.
 	State plan.TableID `json:",omitempty"`
+}
+
+// Forgets reports whether r is a table whose watermark is WITH TTL.
+func (r *Relation) Forgets() bool { return r.EventTime != nil && r.EventTime.TTL }
+
+// StreamKey returns the columns that identify a row to r's dependants. A key that a table
+// has forgotten can come again, but only with a later time.
+func (r *Relation) StreamKey() []int {
+	key := slices.Clone(r.Key)
+	if r.Forgets() && r.Keyed() && !slices.Contains(key, r.EventTime.Column) {
+		key = append(key, r.EventTime.Column)
+	}
+	return key
 }
 
 // brokenPromise says why the dependants of a view cannot follow it to new contents that

@@ -182,7 +182,7 @@ func (r *Relation) Tables() []*plan.TableID {
 	if r.Plan != nil {
 		ids = append(ids, r.Plan.Tables()...)
 	}
-	return append(ids, r.Upsert.tables()...)
+	return append(ids, r.Upsert.tables(r.Forgets())...)
 }
 
 // Reads returns the other relations that r's plan reads, each once.

@@ -21,8 +21,8 @@ func (r *Relation) Position(id uint32) int {
 }
 
 // Inherit gives a new definition the identity and the state of old. Renamed has the
-// old names of columns by their new ones.
-func (r *Relation) Inherit(old *Relation, renamed map[string]string) error {
+// old names of columns by their new ones. Only if retimed may the watermark differ.
+func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed bool) error {
 	r.NextColumn = old.NextColumn
 	for _, c := range old.Columns {
 		r.NextColumn = max(r.NextColumn, c.ID+1)
@@ -44,7 +44,7 @@ func (r *Relation) Inherit(old *Relation, renamed map[string]string) error {
 	if !slices.EqualFunc(old.Key, r.Key, func(i, j int) bool { return old.Columns[i].ID == r.Columns[j].ID }) || len(old.Tables()) != len(r.Tables()) {
 		return sqlerr.Unsupported("changing the primary key of %s", old)
 	}
-	if err := r.checkGenerated(old); err != nil {
+	if err := r.checkGenerated(old, retimed); err != nil {
 		return err
 	}
 	ids := []uint32{uint32(old.ID)}
@@ -105,7 +105,7 @@ func widens(from, to Column) bool {
 }
 
 // checkGenerated makes sure that stored values, and the watermark, remain what their expressions give.
-func (r *Relation) checkGenerated(old *Relation) error {
+func (r *Relation) checkGenerated(old *Relation, retimed bool) error {
 	moved := func(i int, t types.Type) *expr.Expr { return expr.Column(r.Position(old.Columns[i].ID), t) }
 	for _, c := range r.Columns {
 		switch i := old.Position(c.ID); {
@@ -116,7 +116,7 @@ func (r *Relation) checkGenerated(old *Relation) error {
 				WithHint("The columns and functions that it uses, and the time zone, must be as they were when it was created.")
 		}
 	}
-	if r.EventTime != nil && !expr.Equal(r.EventTime.Watermark, old.EventTime.Watermark.Substitute(moved)) {
+	if r.EventTime != nil && !retimed && !expr.Equal(r.EventTime.Watermark, old.EventTime.Watermark.Substitute(moved)) {
 		return sqlerr.Unsupported("a change to how the watermark of %s is computed", old)
 	}
 	return nil

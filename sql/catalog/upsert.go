@@ -23,7 +23,7 @@ type Upsert struct {
 
 	// Tombstones holds the versions of deleted keys, if KeepsTombstones.
 	Tombstones plan.TableID `json:",omitempty"`
-	// Expiries orders the keys by their last write, if there is a TTL.
+	// Expiries orders the keys by their last write, if there is a TTL, or by their time, if the table Forgets.
 	Expiries plan.TableID `json:",omitempty"`
 }
 
@@ -81,11 +81,11 @@ func (r *Relation) Role(i int) string {
 	return ""
 }
 
-func (u *Upsert) tables() (ids []*plan.TableID) {
+func (u *Upsert) tables(forgets bool) (ids []*plan.TableID) {
 	if u.KeepsTombstones() {
 		ids = append(ids, &u.Tombstones)
 	}
-	if u.TTL > 0 {
+	if u.TTL > 0 || forgets {
 		ids = append(ids, &u.Expiries)
 	}
 	return ids

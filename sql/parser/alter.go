@@ -26,6 +26,7 @@ const (
 	RenameColumn                     // Text is the new name
 	SetType                          // Text is the type
 	SetDefault                       // Text is the expression, and empty for DROP DEFAULT
+	SetWatermark                     // Text is the expression and any WITH TTL
 )
 
 // ColumnChange is one action of an ALTER.
@@ -68,7 +69,7 @@ func (p *parser) columnName() ColumnName {
 
 func (p *parser) columnChange() (c ColumnChange) {
 	p.refuse("add constraint", "add primary key", "add unique", "add check", "add foreign key",
-		"drop constraint", "drop primary key", "alter constraint", "alter watermark for")
+		"drop constraint", "drop primary key", "alter constraint")
 	switch {
 	case p.accept("add"):
 		p.accept("column")
@@ -82,6 +83,10 @@ func (p *parser) columnChange() (c ColumnChange) {
 		p.accept("column")
 		c.Optional = p.accept("if exists")
 		c.Action, c.Column, c.Cascade = DropColumn, p.columnName(), p.cascade()
+	case p.accept("alter watermark for"):
+		c.Action, c.Column = SetWatermark, p.columnName()
+		p.expect("as")
+		c.Text = p.phrase("an expression")
 	case p.accept("alter"):
 		p.accept("column")
 		switch c.Column = p.columnName(); {

@@ -16,6 +16,8 @@ type Outline struct {
 	columns map[string]columnParts
 	// end is that of the last column.
 	end int
+	// watermark is all that follows its AS.
+	watermark span
 }
 
 // span is the bytes from start to before end.
@@ -70,6 +72,11 @@ func NewOutline(s *Statement) *Outline {
 		}
 		o.columns[d.Colname] = parts
 	}
+	for _, w := range s.Syntax.(*Create).Watermarks {
+		first := tokenAt(all, w.Position-s.Position) + 4 // past WATERMARK FOR column AS
+		p.tokens = all[first:]
+		o.watermark = from(first, first+p.until(func(i int) bool { return p.tokens[i].Token == comma }))
+	}
 	return o
 }
 
@@ -95,6 +102,8 @@ func (o *Outline) Apply(c ColumnChange) (*Statement, error) {
 		sql, err = RenamedColumn(o.sql, c.Column.Name, c.Text)
 	case SetType:
 		sql = replace(parts.typeName, c.Text)
+	case SetWatermark:
+		sql = replace(o.watermark, c.Text)
 	case SetDefault:
 		if sql = replace(parts.defaults, ""); c.Text != "" {
 			sql = replace(parts.defaults, " DEFAULT "+c.Text)

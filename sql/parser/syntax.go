@@ -62,8 +62,9 @@ type Include struct {
 	Position int
 }
 
-// Watermark is WATERMARK FOR Column AS Expr.
+// Watermark is WATERMARK FOR Column AS Expr [WITH TTL].
 type Watermark struct {
+	TTL      bool
 	Column   string
 	Expr     *pg.Node
 	Position int

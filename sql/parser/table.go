@@ -36,7 +36,7 @@ type generation struct {
 	typed   bool
 	// tokens starts with the AS.
 	tokens []*pg.ScanToken
-	// watermark is the WATERMARK FOR before the name, if the element is no column.
+	// watermark is the WATERMARK FOR before the name, if the element is no column, and then any WITH TTL.
 	watermark []*pg.ScanToken
 }
 
@@ -97,7 +97,7 @@ func (p *parser) elements(c *Create) []*pg.Node {
 	for i, g := range generations {
 		column, value := elements[g.element].GetColumnDef(), targets[i+1].GetResTarget().Val
 		if p.generate(column, g, value); g.watermark != nil {
-			c.Watermarks = append(c.Watermarks, Watermark{Column: column.GetColname(), Expr: value, Position: int(g.watermark[0].Start)})
+			c.Watermarks = append(c.Watermarks, Watermark{Column: column.GetColname(), Expr: value, TTL: len(g.watermark) > 2, Position: int(g.watermark[0].Start)})
 			elements[g.element] = nil
 		}
 	}
@@ -141,7 +141,7 @@ func (p *parser) watermark() generation {
 		p.unexpected("an expression")
 	}
 	if p.at("with ttl") {
-		p.unsupported("WATERMARK ... WITH TTL")
+		g.watermark = slices.Concat(g.watermark, p.take(2))
 	}
 	return g
 }

@@ -52,10 +52,6 @@ CREATE TABLE bad (at timestamp, WATERMARK FOR at AS at);
 ----
 ERROR 0A000 a WATERMARK on a table that is not APPEND ONLY is not supported
 
-CREATE TABLE bad (at timestamp PRIMARY KEY, WATERMARK FOR at AS at WITH TTL);
-----
-ERROR 0A000 WATERMARK ... WITH TTL is not supported
-
 CREATE TABLE bad (at timestamp, WATERMARK FOR other AS at) APPEND ONLY;
 ----
 ERROR 42703 column "other" named in WATERMARK does not exist

@@ -19,7 +19,7 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 	}
 	switch op := n.Op.(type) {
 	case *plan.Scan:
-		n.Key = slices.Clone(c.Relation(op.Relation).Key)
+		n.Key = c.Relation(op.Relation).StreamKey()
 	case *plan.SourceScan:
 		n.Key = slices.Clone(c.Relation(op.Relation).Key)
 	case *plan.Values, *plan.SystemScan:

@@ -27,7 +27,8 @@ func Table(r *catalog.Relation) {
 		in = plan.Over(in, &plan.Union{})
 		in.Inputs = append(in.Inputs, records(r))
 	}
-	r.Plan = plan.Over(in, &plan.Materialize{Upsert: keyed})
+	r.Plan = plan.Over(in, &plan.Materialize{Upsert: keyed || r.Forgets()})
+	r.Plan.Key = r.StreamKey()
 	deriveWatermarks(r.Plan, func(plan.RelationID) *catalog.Relation { return r })
 }
 

@@ -31,7 +31,7 @@ func (f *Flattener) atMostOneRow(n *plan.Node) bool {
 		return op.Kind != plan.FullJoin && f.atMostOneRow(n.Inputs[0]) && (!op.Kind.Pairs() || f.atMostOneRow(n.Inputs[1]))
 	case *plan.Filter:
 		if scan, ok := n.Inputs[0].Op.(*plan.Scan); ok {
-			return !slices.ContainsFunc(f.Catalog.Relation(scan.Relation).Key, func(k int) bool { return !fixes(op.Predicate, slices.Index(scan.Columns, k)) })
+			return !slices.ContainsFunc(f.Catalog.Relation(scan.Relation).StreamKey(), func(k int) bool { return !fixes(op.Predicate, slices.Index(scan.Columns, k)) })
 		}
 		return f.atMostOneRow(n.Inputs[0])
 	case *plan.TopN:

@@ -1,0 +1,52 @@
+package kafka
+
+import (
+	"testing"
+	"time"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/types"
+	"github.com/weirdb/weir/storage/budget"
+)
+
+func TestAPartitionThatIsReadLateIsNotIdleAndLosesNothing(t *testing.T) {
+	const backlog = 60_000
+	topic := newTopic(t, 2)
+	r := declare(topic.Broker, topic.Name, "watermark.idle.timeout", "1 ms")
+	r.EventTime = &catalog.EventTime{Watermark: expr.Column(0, types.Int64)}
+	h := createAs(t, topic, r, budget.New(256<<20))
+	v := h.attach()
+	partition := func(id int) PartitionStatus {
+		if all := h.status().Partitions; len(all) > id {
+			return all[id]
+		}
+		return PartitionStatus{}
+	}
+	h.until("silence", func() bool { return partition(0).Idle && partition(1).Idle })
+
+	// The second partition's actor is kept from its backlog until the first has run ahead and fallen silent again.
+	topic.Produce(1, events(0, backlog)...)
+	topic.Produce(0, events(backlog, backlog+1)...)
+	for deadline := time.Now().Add(time.Minute); partition(0).NextOffset == 0 || !partition(0).Idle; h.commit() {
+		select {
+		case <-h.sources[0].Ready():
+			h.must(h.sources[0].Poll())
+		case <-time.After(time.Until(deadline)):
+			t.Fatalf("gave up: %+v", h.status())
+		}
+	}
+	midway := 0
+	h.until("the backlog", func() bool {
+		p := partition(1)
+		if p.NextOffset > 0 && p.NextOffset < backlog {
+			if midway++; p.Idle {
+				t.Fatalf("the partition is idle at offset %d", p.NextOffset)
+			}
+		}
+		return p.NextOffset == backlog
+	})
+	if h.expect(v, span(0, backlog+1)); midway == 0 || h.status().Late > 0 {
+		t.Errorf("%d records were late, and %d epochs ended within the backlog", h.status().Late, midway)
+	}
+}
