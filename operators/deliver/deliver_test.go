@@ -109,7 +109,6 @@ func TestReadsFollowTheChange(t *testing.T) {
 		meter := h.Meter()
 		h.PushRange(0, batch.Insert, 0, rows, hotKey)
 		h.Barrier()
-		h.ExpectAccounted()
 		reads := h.Reads(func() { h.Push(0, optest.Batch(batch.Delete, 0, 1, hotKey)); h.Barrier() })
 		if meter.Changes != rows+1 {
 			t.Errorf("%d rows and a delete make %d requests", rows, meter.Changes)

@@ -100,7 +100,9 @@ func TestAPartitionGoesOnceTheGapHasPassed(t *testing.T) {
 	h := optest.Start(t, optest.Warm, build(forgetful(t, "per=p by=o count(v):rows,*,*", 5)))
 	step := func(watermark, partitions int, rows ...optest.Row) {
 		t.Helper()
-		h.Push(0, optest.Batch(batch.Insert, 0, len(rows), func(i int) optest.Row { return rows[i] }))
+		if len(rows) > 0 {
+			h.Push(0, optest.Batch(batch.Insert, 0, len(rows), func(i int) optest.Row { return rows[i] }))
+		}
 		promise(h, watermark)
 		h.Barrier()
 		if h.Recover(); h.Keys(stateTable) != partitions {
