@@ -41,6 +41,10 @@ func rowsOf(r *catalog.Relation, columns []int) (codec.Rows, []types.Type) {
 	for i, c := range columns {
 		of[i] = r.Columns[c].Type
 		fields[i] = codec.Field{ID: r.Columns[c].ID, Column: i, Type: of[i], Missing: r.Columns[c].Missing}
+		for _, change := range r.Columns[c].Retypings {
+			fields[i].Former = append(fields[i].Former, codec.Former{ID: fields[i].ID, Type: change.From})
+			fields[i].ID = change.StoredAs
+		}
 	}
 	return codec.NewRows(fields), of
 }

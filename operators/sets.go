@@ -104,7 +104,10 @@ type series struct {
 	begun     bool
 }
 
-var errEndlessSeries = sqlerr.New(sqlerr.InvalidParameterValue, "a series cannot start or stop at NaN or infinity")
+var (
+	errEndlessSeries = sqlerr.New(sqlerr.InvalidParameterValue, "a series cannot start or stop at NaN or infinity")
+	errEndlessStep   = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot be NaN or infinity")
+)
 
 func (s *series) start(b *batch.Batch, row int) error {
 	if s.direction, s.begun = 0, false; anyNull(b, row, s.Args) {
@@ -121,6 +124,11 @@ func (s *series) start(b *batch.Batch, row int) error {
 		return errZeroStep
 	} else if direction == 0 || moves == 0 && err == nil {
 		return errEndlessSeries
+	}
+	if s.of == types.Numeric {
+		if _, moves, err := s.after(s.step); moves == 0 && err == nil {
+			return errEndlessStep
+		}
 	}
 	s.direction = direction
 	return nil

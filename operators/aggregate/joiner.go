@@ -29,9 +29,9 @@ func newJoiner(spec plan.AggregateCall) joiner {
 		return joiner{piece: func(dst []byte, b *batch.Batch, row int) []byte {
 			return types.AppendElement(dst, b.Columns[value].Element(row))
 		}}
-	case "jsonb_agg":
+	case "jsonb_agg", "json_agg":
 		return jsonJoiner(-1, value, jsonb.FinishArray)
-	case "jsonb_object_agg":
+	case "jsonb_object_agg", "json_object_agg":
 		return jsonJoiner(value, spec.Args[1], jsonb.FinishObject)
 	}
 	return joiner{

@@ -108,6 +108,8 @@ var table = []*Function{
 	{Name: "string_agg", Overloads: of(gives(text, text, text), gives(bytea, bytea, bytea)), State: List, Doc: "The values, each but the first after its delimiter"},
 	{Name: "jsonb_agg", Overloads: of(gives(types.JSONB, fn.Any)), State: List, KeepsNulls: true, Doc: "A JSON array of the values"},
 	{Name: "jsonb_object_agg", Overloads: of(gives(types.JSONB, fn.Any, fn.Any)), State: List, KeepsNulls: true, Doc: "A JSON object of keys and values. Of rows with one key, the last counts"},
+	{Name: "json_agg", Overloads: of(gives(types.JSONB, fn.Any)), State: List, KeepsNulls: true, Doc: "`jsonb_agg`"},
+	{Name: "json_object_agg", Overloads: of(gives(types.JSONB, fn.Any, fn.Any)), State: List, KeepsNulls: true, Doc: "`jsonb_object_agg`"},
 
 	{
 		Name: "percentile_cont", State: Rank, Paired: true, Doc: "The value at a fraction of the way, interpolated",

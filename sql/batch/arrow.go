@@ -24,6 +24,8 @@ var arrowTypes = map[types.Type]arrow.DataType{
 	// Arrow's decimals have one scale for the column, and no NaN or infinities.
 	types.Numeric:     arrow.BinaryTypes.String,
 	types.Text:        arrow.BinaryTypes.String,
+	types.Char:        arrow.BinaryTypes.String,
+	types.UUID:        arrow.BinaryTypes.String,
 	types.Bytea:       arrow.BinaryTypes.Binary,
 	types.Date:        arrow.FixedWidthTypes.Date32,
 	types.Time:        arrow.FixedWidthTypes.Time64us,
@@ -61,7 +63,7 @@ func Schema(fields []types.Field) *arrow.Schema {
 
 // Record returns the first len(fields) columns as an Arrow record, without the
 // ops. The record shares the batch's buffers, so it is valid only until the batch
-// changes. Booleans, numerics, intervals, jsonb and nested values are converted,
+// changes. Booleans, numerics, intervals, uuids, jsonb and nested values are converted,
 // and so copied.
 func (b *Batch) Record(fields []types.Field) arrow.Record {
 	columns := make([]arrow.Array, len(fields))
@@ -92,7 +94,7 @@ func (c *Column) arrowData() arrow.ArrayData {
 		buffers = append(buffers, wrap(packBits(Values[bool](c))))
 	case c.typ == types.Interval:
 		buffers = append(buffers, wrap(monthDayNanos(Values[types.Span](c))))
-	case c.typ == types.Numeric, c.typ == types.JSONB, c.typ.IsReference():
+	case c.typ == types.Numeric, c.typ == types.JSONB, c.typ == types.UUID, c.typ.IsReference():
 		text := c.asText()
 		buffers = append(buffers, wrap(text.offsets), wrap(text.data))
 	case c.width == 0:

@@ -54,7 +54,7 @@ func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) Statement 
 	rows := b.defineColumns(r, c)
 	columns := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
-		columns[i] = parser.Quote(column.Name) + " " + column.Type.String()
+		columns[i] = parser.Quote(column.Name) + " " + column.Type.Format(b.Catalog.ModifierOf(rows, i))
 	}
 	statements, err := parser.Parse("CREATE TABLE " + parser.Quote(r.Name) + " (" + strings.Join(columns, ", ") + ")")
 	b.checkElsewhere(startOf(c.Query), err)

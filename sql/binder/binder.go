@@ -43,6 +43,8 @@ type Context struct {
 	Params []types.Value
 	// Prepared returns the statement that EXECUTE names, and the types of its parameters.
 	Prepared func(name string) (*parser.Statement, []types.Type, error)
+	// Show returns the value of a setting.
+	Show func(name string) (string, error)
 	// Notice may be nil. Describe never calls it.
 	Notice func(sqlerr.Notice)
 }
@@ -77,6 +79,9 @@ type binder struct {
 	expanding *expansion
 	views     map[*catalog.Relation]*parser.Statement
 	defaults  map[*catalog.Default]*pg.Node
+	// configuring holds the calls that may be of set_config, and configured what those ask for.
+	configuring []*pg.FuncCall
+	configured  []Set
 	// varies is set by whatever is not a function of the row.
 	varies bool
 	// variables counts the enclosing calls of once.
@@ -87,7 +92,7 @@ type binder struct {
 	subqueries          subquery.Flattener
 	operands            []operand
 
-	size, relations, operandUses int
+	size, relations, operandUses, recursions int
 }
 
 // Bind returns a statement ready to run, with its parameters as constants.
@@ -186,9 +191,10 @@ func (b *binder) statement(s *parser.Statement) Statement {
 func (b *binder) standard(s *parser.Standard) Statement {
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_SelectStmt:
+		b.configuring = configuringCalls(n.SelectStmt)
 		root := b.typed(b.query(n.SelectStmt))
 		fields := slices.Clone(root.Columns)
-		return &Query{Fields: fields, Plan: b.plan(root)}
+		return &Query{Fields: fields, Plan: b.plan(root), Sets: b.configured}
 	case *pg.Node_InsertStmt:
 		return b.insert(n.InsertStmt)
 	case *pg.Node_UpdateStmt:
@@ -216,8 +222,11 @@ func (b *binder) standard(s *parser.Standard) Statement {
 	case *pg.Node_DeallocateStmt:
 		return &Deallocate{Name: n.DeallocateStmt.Name}
 	case *pg.Node_DiscardStmt:
-		b.refuse(n.DiscardStmt.Target != pg.DiscardMode_DISCARD_ALL, nil, "DISCARD of less than ALL")
-		return &Discard{}
+		return b.discard(n.DiscardStmt)
+	case *pg.Node_VacuumStmt:
+		return b.vacuum(n.VacuumStmt)
+	case *pg.Node_CheckPointStmt:
+		return &Needless{Tag: "CHECKPOINT"}
 	case *pg.Node_CreateFunctionStmt:
 		return b.createFunction(n.CreateFunctionStmt)
 	case *pg.Node_DropStmt:

@@ -117,6 +117,9 @@ func typeOf(node *pg.Node, e *expr.Expr) string {
 	if e.Type.IsRow() {
 		return "record"
 	}
+	if e.Type.Leaf() == types.Char {
+		return "character" + strings.Repeat("[]", e.Type.Dimensions())
+	}
 	return e.Type.String()
 }
 
@@ -131,16 +134,21 @@ func (b *binder) once(e *expr.Expr, use func(*expr.Expr) *expr.Expr) *expr.Expr 
 	return expr.Let(b.variables, e, use)
 }
 
-// collate takes the collations that order text as weir does, by its bytes.
 func (b *binder) collate(c *clause, n *pg.CollateClause) *expr.Expr {
-	name, e := builtin(n.Collname), b.expression(c, n.Arg)
+	e := b.expression(c, n.Arg)
+	b.checkCollation(n, e.Type)
+	return e
+}
+
+// checkCollation takes the collations that order text as weir does, by its bytes.
+func (b *binder) checkCollation(n *pg.CollateClause, t types.Type) {
+	name := builtin(n.Collname)
 	if !slices.Contains([]string{"C", "POSIX", "ucs_basic", "default", "C.utf8", "pg_c_utf8"}, name) {
 		panic(b.fail(n, sqlerr.Unsupported(`collation "%s"`, name).WithHint(`Text sorts by its bytes, as under COLLATE "C".`)))
 	}
-	if t := e.Type.Leaf(); t != types.Text && t != types.Unknown {
-		panic(b.fail(n, sqlerr.New(sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type)))
+	if !t.Leaf().IsText() && t != types.Unknown {
+		panic(b.fail(n, sqlerr.New(sqlerr.DatatypeMismatch, "collations are not supported by type %s", t)))
 	}
-	return e
 }
 
 // elementsOf makes a set function of one that returns an array. Each element is a row.

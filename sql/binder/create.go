@@ -47,11 +47,17 @@ func (b *binder) create(c *parser.Create) Statement {
 	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
 }
 
+// systemColumns are those that every stored relation has in PostgreSQL. Tools take the names to mean that.
+var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
 func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
 	if slices.ContainsFunc(r.Columns, func(other catalog.Column) bool { return other.Name == c.Name }) {
 		panic(b.fail(where, duplicateColumn(c.Name)))
 	}
 	b.checkStorable(where, r, c)
+	if slices.Contains(systemColumns, c.Name) && (r.Kind == catalog.Table || r.Kind == catalog.MaterializedView) {
+		panic(b.fail(where, sqlerr.New(sqlerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, c.Name)))
+	}
 	c.ID = uint32(len(r.Columns))
 	r.Columns = append(r.Columns, c)
 	b.checkWidth(where, len(r.Columns))
@@ -81,8 +87,9 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 			generations[len(r.Columns)] = generation
 			b.addColumn(n.ColumnDef, r, column)
 		case *pg.Node_Constraint:
-			b.checkConstraint(n.Constraint)
-			setKey(n.Constraint, identifiers(n.Constraint.Keys))
+			if b.checkConstraint(n.Constraint); n.Constraint.Contype == pg.ConstrType_CONSTR_PRIMARY {
+				setKey(n.Constraint, identifiers(n.Constraint.Keys))
+			}
 		default:
 			panic(b.unsupportedNode(element))
 		}
@@ -113,6 +120,7 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 			b.checkGenerated(generations[i], r, i)
 		}
 	}
+	b.defineChecks(r, c.Elements)
 	b.defineWatermark(r, c)
 	planner.Table(r)
 }
@@ -129,10 +137,12 @@ func (b *binder) declaredColumn(where place, r *catalog.Relation, name, clause s
 
 // columnDefinition returns a column and, if it is generated, the constraint that says how.
 func (b *binder) columnDefinition(d *pg.ColumnDef, setKey func(*pg.Constraint, []string)) (c catalog.Column, generation *pg.Constraint) {
-	b.refuse(d.CollClause != nil, d.CollClause, "COLLATE")
 	b.refuse(d.Compression != "" || d.StorageName != "" || len(d.Fdwoptions) > 0, d, "COMPRESSION, STORAGE or OPTIONS on a column")
 	if c.Name = d.Colname; d.TypeName != nil {
 		c.Type, c.Modifier = b.typeName(d.TypeName)
+	}
+	if d.CollClause != nil {
+		b.checkCollation(d.CollClause, c.Type)
 	}
 	nullable := false
 	for _, item := range d.Constraints {
@@ -158,11 +168,11 @@ func (b *binder) columnDefinition(d *pg.ColumnDef, setKey func(*pg.Constraint, [
 	return c, generation
 }
 
-// checkConstraint passes NULL, NOT NULL, DEFAULT, GENERATED and a plain PRIMARY KEY.
-// A constraint's name is kept only in the relation's SQL.
+// checkConstraint passes NULL, NOT NULL, DEFAULT, GENERATED, CHECK and a plain PRIMARY KEY.
+// The name of any but a CHECK is kept only in the relation's SQL.
 func (b *binder) checkConstraint(c *pg.Constraint) {
 	switch c.Contype {
-	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_DEFAULT:
+	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_CHECK:
 	case pg.ConstrType_CONSTR_PRIMARY:
 		b.refuse(c.Deferrable || c.Initdeferred, c, "DEFERRABLE")
 		b.refuse(len(c.Including)+len(c.Options) > 0 || c.Indexname+c.Indexspace != "", c, "an index option on a primary key")

@@ -32,9 +32,8 @@ func (c *cte) named(v *pg.RangeVar) *cte {
 // that it returns is called.
 func (b *binder) with(w *pg.WithClause) (leave func()) {
 	outer := b.ctes
-	b.refuse(w.GetRecursive(), w, "WITH RECURSIVE")
 	seen := map[string]bool{}
-	for _, item := range w.GetCtes() {
+	for i, item := range w.GetCtes() {
 		c := item.GetCommonTableExpr()
 		b.refuse(c.Ctequery.GetSelectStmt() == nil, c, "a write in WITH")
 		b.refuse(c.SearchClause != nil || c.CycleClause != nil, c, "SEARCH or CYCLE")
@@ -52,7 +51,7 @@ func (b *binder) with(w *pg.WithClause) (leave func()) {
 			node = b.changelog(changed)
 			b.checkAliases(c, c.Ctename, len(node.Columns)-1, len(c.Aliascolnames))
 		} else {
-			node = b.typed(b.query(c.Ctequery.GetSelectStmt()))
+			node = b.withQuery(c, w.Recursive, w.Ctes[i+1:])
 		}
 		b.renameColumns(c, c.Ctename, node, identifiers(c.Aliascolnames))
 		b.subqueries.Pin(node)
@@ -77,6 +76,21 @@ func (b *binder) changelog(v *pg.RangeVar) *plan.Node {
 	node.Add(plan.ChangelogOp, changes.Ref(width))
 	node.Add(plan.ChangelogRowID, changes.Ref(width+1))
 	return node
+}
+
+func (b *binder) withQuery(c *pg.CommonTableExpr, recursive bool, later []*pg.Node) *plan.Node {
+	s := c.Ctequery.GetSelectStmt()
+	if !recursive {
+		return b.typed(b.query(s))
+	}
+	names := mentions(s)
+	for _, item := range later {
+		b.refuse(names[item.GetCommonTableExpr().Ctename] > 0, c, "a WITH query that reads a later one")
+	}
+	if names[c.Ctename] > 0 {
+		return b.recursive(c)
+	}
+	return b.typed(b.query(s))
 }
 
 func (b *binder) renameColumns(where place, relation string, node *plan.Node, names []string) {

@@ -2,7 +2,6 @@ package binder
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -12,9 +11,6 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
-
-// missingAggregates are well-known aggregates of PostgreSQL that weir lacks.
-var missingAggregates = strings.Fields(`json_agg json_object_agg`)
 
 func (b *binder) function(c *clause, f *pg.FuncCall) *expr.Expr {
 	name := builtin(f.Funcname)
@@ -28,7 +24,6 @@ func (b *binder) function(c *clause, f *pg.FuncCall) *expr.Expr {
 	if e := b.variadicJSON(c, name, f); e != nil {
 		return e
 	}
-	b.refuse(slices.Contains(missingAggregates, name), f, "aggregate function "+name)
 	b.refuse(f.FuncVariadic && !expr.Exists(name+expr.Spread), f, "VARIADIC in a call of "+name)
 	if aggregates.Find(name) != nil {
 		if outer := b.aggregator(c.scope, f); outer != nil {
@@ -44,6 +39,9 @@ func (b *binder) function(c *clause, f *pg.FuncCall) *expr.Expr {
 		return b.setCall(c, f, function)
 	}
 	if e := b.nestedCall(c, name, f); e != nil {
+		return e
+	}
+	if e := b.settingCall(c, name, f); e != nil {
 		return e
 	}
 	if name == "current_schemas" && len(f.Args) == 1 {

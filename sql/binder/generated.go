@@ -20,9 +20,9 @@ import (
 func (b *binder) generateColumns(r *catalog.Relation, generations map[int]*pg.Constraint) {
 	b.generating = r
 	defer func() { b.generating = nil }()
-	s := &scope{tables: []table{{name: r.Name, schema: r.Schema}}}
-	for i, c := range r.Columns {
-		s.columns = append(s.columns, column{table: s.tables[0].key(), name: c.Name, value: expr.Column(i, c.Type), generated: generations[i] != nil})
+	s := ownScope(r)
+	for i := range s.columns {
+		s.columns[i].generated = generations[i] != nil
 	}
 	for i := range s.columns {
 		if generations[i] == nil {
@@ -37,6 +37,15 @@ func (b *binder) generateColumns(r *catalog.Relation, generations map[int]*pg.Co
 		r.Columns[i] = c
 	}
 	exposeClock(r)
+}
+
+// ownScope names the columns of a relation for the expressions in its definition.
+func ownScope(r *catalog.Relation) *scope {
+	s := &scope{tables: []table{{name: r.Name, schema: r.Schema}}}
+	for i, c := range r.Visible() {
+		s.columns = append(s.columns, column{table: s.tables[0].key(), name: c.Name, value: expr.Column(i, c.Type)})
+	}
+	return s
 }
 
 // exposeClock does without the hidden clock if a visible column can stand for it.

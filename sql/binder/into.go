@@ -18,6 +18,7 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	table := b.relation(*c.Into)
 	b.checkTarget(where, Insert, table)
 	b.refuse(catalog.IsTemporary(table.Schema), where, "a sink into a temporary table")
+	b.refuse(len(table.Checks) > 0, where, "a sink into a table that has a CHECK")
 	r.Into = &catalog.Into{Table: table.ID}
 	forced := b.intoOptions(r.Into, c)
 	columns := slices.DeleteFunc(plan.Range(len(table.Columns)), func(i int) bool { return !table.Columns[i].Writable() })

@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
-	"github.com/weirdb/weir/sql/types"
 )
 
 // ordered reports whether a query has ORDER BY, LIMIT, OFFSET or DISTINCT ON.
@@ -73,8 +72,13 @@ func (b *binder) term(list *selectList, clause string, term *pg.Node) int {
 }
 
 func (b *binder) sortKey(term *pg.SortBy, column int) plan.SortKey {
-	b.refuse(term.SortbyDir == pg.SortByDir_SORTBY_USING, term, "ORDER BY with USING")
 	descending := term.SortbyDir == pg.SortByDir_SORTBY_DESC
+	if term.SortbyDir == pg.SortByDir_SORTBY_USING {
+		operator := builtin(term.UseOp)
+		if descending = operator == ">"; !descending && operator != "<" {
+			panic(b.fail(term, sqlerr.New(sqlerr.WrongObjectType, "operator %s is not a valid ordering operator", operator)))
+		}
+	}
 	nullsFirst := term.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || descending && term.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 	return plan.SortKey{Column: column, Descending: descending, NullsFirst: nullsFirst}
 }
@@ -87,17 +91,7 @@ func (b *binder) sortAndLimit(s *pg.SelectStmt, node *plan.Node, visible int, o 
 	}
 	limit := cmp.Or(s.LimitCount, s.LimitOffset)
 	if limit != nil {
-		op := &plan.TopN{
-			Order:  slices.Clone(o.keys),
-			Count:  b.rowCount("LIMIT", s.LimitCount, -1, sqlerr.InvalidRowCountInLimit),
-			Offset: b.rowCount("OFFSET", s.LimitOffset, 0, sqlerr.InvalidRowCountInOffset),
-		}
-		if s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
-			if op.Ties = plan.WithTies; s.LimitCount.GetAConst().GetIsnull() {
-				panic(b.fail(at{limit}, sqlerr.New(sqlerr.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause")))
-			}
-		}
-		node = plan.Over(node, op)
+		node = b.limit(s, node, o.keys)
 	}
 	switch {
 	case len(o.keys) > 0 && (!b.view || s == b.collecting):
@@ -106,30 +100,4 @@ func (b *binder) sortAndLimit(s *pg.SelectStmt, node *plan.Node, visible int, o 
 		b.notify(sqlerr.Notice{Message: "ORDER BY has no effect in a materialized view or a sink", Hint: "Order the query that reads the view."})
 	}
 	return plan.Pick(node, plan.Range(visible))
-}
-
-// rowCount computes the argument of LIMIT or OFFSET, or returns absent if it is
-// missing or NULL.
-func (b *binder) rowCount(name string, n *pg.Node, absent int64, negative sqlerr.Code) int64 {
-	if n == nil {
-		return absent
-	}
-	e := b.expression(&clause{name: name, scope: &scope{}}, n)
-	if !expr.CanCast(e.Type, types.Int64, expr.Assignment) {
-		panic(b.fail(at{n}, sqlerr.New(sqlerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", name, e.Type)))
-	}
-	b.refuse(len(e.Columns()) > 0, at{n}, "a subquery in "+name)
-	e = b.cast(at{n}, e, types.Int64, types.Modifier{}, expr.Assignment)
-	if b.inferring() {
-		return absent
-	}
-	value := b.constant(at{n}, e, types.Int64)
-	if value.Null {
-		return absent
-	}
-	count := types.Load[int64](value.Raw)
-	if count < 0 {
-		panic(b.fail(at{n}, sqlerr.New(negative, "%s must not be negative", name)))
-	}
-	return count
 }

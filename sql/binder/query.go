@@ -38,6 +38,10 @@ func (b *binder) query(s *pg.SelectStmt) *plan.Node {
 	list.aggregates = nil
 	b.expand(startOf(s), list, "")
 	order := b.orderBy(list, s)
+	if s.Op != pg.SetOperation_SETOP_NONE && len(list.outputs) > len(node.Columns) {
+		panic(b.fail(first(s.SortClause), sqlerr.New(sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+			WithHint("Only the names and numbers of its columns can be used. Add the expression to every SELECT, or move the UNION into a FROM clause.")))
+	}
 	return b.sortAndLimit(s, list.project(node), len(node.Columns), order)
 }
 

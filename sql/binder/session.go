@@ -114,7 +114,9 @@ const (
 func (b *binder) declareCursor(s *pg.DeclareCursorStmt) Statement {
 	b.refuse(s.Options&cursorBinary != 0, nil, "a BINARY cursor")
 	b.refuse(s.Options&cursorScroll != 0, nil, "a SCROLL cursor")
-	return &Declare{Name: s.Portalname, Hold: s.Options&cursorHold != 0, Query: b.standard(&parser.Standard{Node: s.Query}).(*Query)}
+	q := b.standard(&parser.Standard{Node: s.Query}).(*Query)
+	b.refuse(len(q.Sets) > 0, nil, "set_config in a cursor")
+	return &Declare{Name: s.Portalname, Hold: s.Options&cursorHold != 0, Query: q}
 }
 
 func fetch(s *pg.FetchStmt) Statement {

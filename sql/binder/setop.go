@@ -18,7 +18,7 @@ var setOperations = map[pg.SetOperation]string{
 
 func (b *binder) setOperation(s *pg.SelectStmt) *plan.Node {
 	where, name := startOf(s.Rarg), setOperations[s.Op]
-	sides := []*plan.Node{b.query(s.Larg), b.query(s.Rarg)}
+	sides := b.sides(s)
 	if len(sides[0].Columns) != len(sides[1].Columns) {
 		panic(b.fail(where, sqlerr.New(sqlerr.SyntaxError, "each %s query must have the same number of columns", name)))
 	}
@@ -69,15 +69,14 @@ func (b *binder) countSides(where place, s *pg.SelectStmt, columns []types.Field
 		Calls: []plan.AggregateCall{{Name: "count", Filter: width}, {Name: "count", Filter: width + 1}},
 	}, []types.Type{types.Int64, types.Int64})
 	left, right := counts.Ref(width), counts.Ref(width+1)
-	number := func(n int64) *expr.Expr { return expr.Const(types.ValueOf(types.Int64, n)) }
 
 	intersects := s.Op == pg.SetOperation_SETOP_INTERSECT
 	if !s.All {
 		inRight := map[bool]string{true: ">", false: "="}[intersects]
-		return plan.Over(counts, &plan.Filter{Predicate: expr.And(expr.Test(">", left, number(0)), expr.Test(inRight, right, number(0)))}).Narrow(width)
+		return plan.Over(counts, &plan.Filter{Predicate: expr.And(expr.Test(">", left, bigint(0)), expr.Test(inRight, right, bigint(0)))}).Narrow(width)
 	}
 	repeated := plan.Pick(counts, plan.Range(width))
 	copies := b.call(where, map[bool]string{true: "least", false: "-"}[intersects], left, right)
-	repeated.Add("copy", subquery.Series(number(1), copies, number(1), nil, false))
+	repeated.Add("copy", subquery.Series(bigint(1), copies, bigint(1), nil, false))
 	return repeated.Narrow(width)
 }

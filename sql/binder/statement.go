@@ -14,6 +14,8 @@ type Statement interface{ statement() }
 type Query struct {
 	Plan   *plan.Node
 	Fields []types.Field
+	// Sets are its calls of set_config, to be made first.
+	Sets []Set
 }
 
 // Verb is a way to change a table, as the command tag names it.
@@ -158,6 +160,9 @@ type Explain struct{ Lines []string }
 // Discard is DISCARD ALL.
 type Discard struct{}
 
+// Needless is a statement for PostgreSQL's upkeep, of which weir needs none.
+type Needless struct{ Tag string }
+
 // Deallocate forgets a prepared statement, or all of them if Name is empty.
 type Deallocate struct{ Name string }
 
@@ -179,4 +184,5 @@ func (*ShowColumns) statement()  {}
 func (*ShowCreate) statement()   {}
 func (*Explain) statement()      {}
 func (*Discard) statement()      {}
+func (*Needless) statement()     {}
 func (*Deallocate) statement()   {}

@@ -23,7 +23,7 @@ const (
 // missingTypes exist in PostgreSQL or in other streaming databases.
 var missingTypes = strings.Fields(`bigserial bit box cidr circle inet int4range int8range line lseg macaddr
 	money numrange path point polygon record serial serial2 serial4 serial8 smallserial timetz
-	tsquery tsrange tstzrange tsvector daterange uuid varbit xml`)
+	tsquery tsrange tstzrange tsvector daterange varbit xml`)
 
 func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
 	b.refuse(n.Setof || n.PctType, n, "SETOF or %TYPE")
@@ -38,8 +38,8 @@ func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
 		nested, err := types.Nest(t, len(n.ArrayBounds))
 		b.check(n, err)
 		return nested, b.modifier(n, name, t)
-	case name == "bpchar":
-		panic(b.fail(n, sqlerr.Unsupported("type character(n)").WithHint("Use varchar(n) or text.")))
+	case strings.Contains(name, "serial") && slices.Contains(missingTypes, name):
+		panic(b.fail(n, sqlerr.Unsupported("type %s", name).WithHint("There are no sequences. A table needs no key, or can have one of type uuid with DEFAULT gen_random_uuid().")))
 	case slices.Contains(missingTypes, name):
 		panic(b.fail(n, sqlerr.Unsupported("type %s", name)))
 	}
@@ -77,7 +77,7 @@ func (b *binder) modifier(n *pg.TypeName, name string, t types.Type) types.Modif
 		m.Scale = append(args, 0)[1]
 		within("precision", m.Size, 1, maxNumericPrecision)
 		within("scale", m.Scale, -maxNumericPrecision, maxNumericPrecision)
-	case name == "varchar" && len(args) == 1:
+	case (name == "varchar" || t == types.Char) && len(args) == 1:
 		within("length", m.Size, 1, maxVarcharLength)
 	case slices.Contains([]types.Type{types.Time, types.Timestamp, types.Timestamptz, types.Interval}, t) && len(args) == 1:
 		if m.Size > maxSecondsPrecision {

@@ -79,6 +79,24 @@ func show(s *pg.VariableShowStmt) Statement {
 	return &ShowSetting{Name: strings.ToLower(s.Name)}
 }
 
+func (b *binder) discard(s *pg.DiscardStmt) Statement {
+	b.refuse(s.Target == pg.DiscardMode_DISCARD_TEMP, nil, "DISCARD TEMP")
+	if s.Target == pg.DiscardMode_DISCARD_ALL {
+		return &Discard{}
+	}
+	return &Needless{Tag: strings.ToUpper(keyword(s.Target, ""))}
+}
+
+func (b *binder) vacuum(s *pg.VacuumStmt) Statement {
+	for _, item := range s.Rels {
+		b.relation(b.nameOf(item.GetVacuumRelation().Relation))
+	}
+	if s.IsVacuumcmd {
+		return &Needless{Tag: "VACUUM"}
+	}
+	return &Needless{Tag: "ANALYZE"}
+}
+
 // keyword returns the name of one of the grammar's constants as words in
 // lower case, less its prefix.
 func keyword(constant fmt.Stringer, prefix string) string {

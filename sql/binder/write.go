@@ -82,20 +82,6 @@ func (b *binder) checkWritable(where place, c catalog.Column) {
 	}
 }
 
-// impliedColumns returns the columns of an INSERT that names none. They leave out
-// the generated ones, unless the first row counts those as PostgreSQL does: it has
-// DEFAULT in the place of the first, or too many values for the others.
-func impliedColumns(table *catalog.Relation, q *pg.SelectStmt) []int {
-	all := plan.Range(len(table.Visible()))
-	generated := func(i int) bool { return !table.Columns[i].Writable() }
-	writable := slices.DeleteFunc(slices.Clone(all), generated)
-	row, i := first(q.GetValuesLists()).node.GetList().GetItems(), slices.IndexFunc(all, generated)
-	if len(row) > len(writable) || i >= 0 && i < len(row) && row[i].GetSetToDefault() != nil {
-		return all
-	}
-	return writable
-}
-
 func (b *binder) assign(where place, e *expr.Expr, to catalog.Column) *expr.Expr {
 	if !expr.CanCast(e.Type, to.Type, expr.Assignment) {
 		panic(b.fail(where, sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, to.Name, to.Type, e.Type).
@@ -108,9 +94,9 @@ func (b *binder) insert(s *pg.InsertStmt) Statement {
 	b.refuse(s.Override > pg.OverridingKind_OVERRIDING_NOT_SET, s.Relation, "OVERRIDING")
 	defer b.with(s.WithClause)()
 	table := b.target(Insert, s.Relation)
-	b.checkConflictClause(s.OnConflictClause, table)
+	departs := b.departs(s.OnConflictClause, table)
 	b.checkKnowable(table, s.ReturningList)
-	columns := impliedColumns(table, s.SelectStmt.GetSelectStmt())
+	columns := plan.Range(len(table.Visible()))
 	if len(s.Cols) > 0 {
 		columns = b.targetColumns(Insert, table, s.Cols)
 	}
@@ -137,7 +123,9 @@ func (b *binder) insert(s *pg.InsertStmt) Statement {
 		panic(b.fail(at{s.Cols[len(rows.Columns)]}, sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions")))
 	}
 	written := b.scan(s.Relation, table)
-	written.node = b.inserted(s.Relation, table, columns, rows)
+	if written.node = b.inserted(s.Relation, table, columns, rows); departs {
+		written.node = b.onConflict(s, table, written.node, listedKeys(table, columns, rows))
+	}
 	return b.returning(&Write{Verb: Insert, Table: table}, written, s.ReturningList)
 }
 
@@ -174,53 +162,7 @@ func (b *binder) inserted(where place, table *catalog.Relation, columns []int, r
 	for i, value := range values {
 		node.Add(table.Columns[i].Name, value)
 	}
-	return node
-}
-
-// checkConflictClause lets an INSERT have ON CONFLICT only if that asks for what the
-// table does anyway.
-func (b *binder) checkConflictClause(c *pg.OnConflictClause, table *catalog.Relation) {
-	if c == nil {
-		return
-	}
-	if c.Infer != nil && !namesKey(c.Infer, table) {
-		panic(b.fail(c, sqlerr.New(sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")))
-	}
-	agrees := !table.Keyed() || table.Upsert.OnConflict == catalog.Ignore
-	if c.Action == pg.OnConflictAction_ONCONFLICT_UPDATE {
-		agrees = table.Keyed() && table.Overwrites() && c.WhereClause == nil && b.replacesRow(c.TargetList, table)
-	}
-	if !agrees {
-		panic(b.fail(c, sqlerr.Unsupported(`an ON CONFLICT that differs from the rule of table "%s"`, table.Name).
-			WithHint("The table decides, by the ON CONFLICT of its CREATE TABLE. Without one, a row replaces the row that has its key.")))
-	}
-}
-
-func namesKey(target *pg.InferClause, table *catalog.Relation) bool {
-	if target.Conname != "" {
-		return table.Keyed() && target.Conname == table.Name+"_pkey"
-	}
-	var columns []int
-	for _, item := range target.IndexElems {
-		columns = append(columns, slices.Index(columnNames(table), item.GetIndexElem().Name))
-	}
-	slices.Sort(columns)
-	return slices.Equal(slices.Compact(columns), slices.Sorted(slices.Values(table.Key)))
-}
-
-// replacesRow reports whether assignments are column = excluded.column, for all but the key.
-func (b *binder) replacesRow(assignments []*pg.Node, table *catalog.Relation) bool {
-	assigned := b.targetColumns(Update, table, assignments)
-	for i, c := range table.Columns {
-		at := slices.Index(assigned, i)
-		if at < 0 && c.Writable() && !slices.Contains(table.Key, i) {
-			return false
-		}
-		if at >= 0 && !slices.Equal(identifiers(assignments[at].GetResTarget().Val.GetColumnRef().GetFields()), []string{"excluded", c.Name}) {
-			return false
-		}
-	}
-	return true
+	return b.checked(table, node, 0)
 }
 
 // checkKnowable refuses RETURNING for inserted rows that a rule or a watermark may drop or combine.
@@ -265,12 +207,32 @@ func (b *binder) update(s *pg.UpdateStmt) Statement {
 	old, width := b.chosen(s.Relation, table, s.FromClause, s.WhereClause), len(table.Columns)
 	joined := old.node.Refs()[width:]
 	values := slices.Clone(old.node.Refs()[:width])
-	c, row := &clause{name: "UPDATE", scope: old}, (*expr.Expr)(nil)
-	for i, column := range b.targetColumns(Update, table, s.TargetList) {
-		if slices.Contains(table.Key, column) {
-			b.checkKnowable(table, s.ReturningList)
-		}
-		value := s.TargetList[i].GetResTarget().Val
+	if set := b.setColumns(old, table, s.TargetList, values); slices.ContainsFunc(table.Key, func(k int) bool { return slices.Contains(set, k) }) {
+		b.checkKnowable(table, s.ReturningList)
+	}
+	b.generate(s.Relation, table, values)
+	node := plan.Pick(old.node, plan.Range(width))
+	for i, value := range values {
+		node.Add("new."+table.Columns[i].Name, value)
+	}
+	for _, value := range joined {
+		node.Add(old.node.Columns[value.Column].Name, value)
+	}
+	// Behind the old row, the new one and those of FROM are in the order that the names expect.
+	written := &scope{node: b.checked(table, node, width), tables: old.tables}
+	for _, c := range old.columns {
+		c.value, c.primaryKey = c.value.Substitute(func(i int, _ types.Type) *expr.Expr { return node.Ref(width + i) }), nil
+		written.columns = append(written.columns, c)
+	}
+	return b.returning(&Write{Verb: Update, Table: table}, written, s.ReturningList)
+}
+
+// setColumns binds the list after SET into the values of a row, and returns the columns that it names.
+func (b *binder) setColumns(s *scope, table *catalog.Relation, targets []*pg.Node, values []*expr.Expr) []int {
+	c, row := &clause{name: "UPDATE", scope: s}, (*expr.Expr)(nil)
+	columns := b.targetColumns(Update, table, targets)
+	for i, column := range columns {
+		value := targets[i].GetResTarget().Val
 		switch list := value.GetMultiAssignRef(); {
 		case list == nil:
 			values[column] = b.assigned(c, value, table.Columns[column])
@@ -286,21 +248,7 @@ func (b *binder) update(s *pg.UpdateStmt) Statement {
 			values[column] = b.assign(at{value}, field, table.Columns[column])
 		}
 	}
-	b.generate(s.Relation, table, values)
-	node := plan.Pick(old.node, plan.Range(width))
-	for i, value := range values {
-		node.Add("new."+table.Columns[i].Name, value)
-	}
-	for _, value := range joined {
-		node.Add(old.node.Columns[value.Column].Name, value)
-	}
-	// Behind the old row, the new one and those of FROM are in the order that the names expect.
-	written := &scope{node: node, tables: old.tables}
-	for _, c := range old.columns {
-		c.value, c.primaryKey = c.value.Substitute(func(i int, _ types.Type) *expr.Expr { return node.Ref(width + i) }), nil
-		written.columns = append(written.columns, c)
-	}
-	return b.returning(&Write{Verb: Update, Table: table}, written, s.ReturningList)
+	return columns
 }
 
 // listedValue returns one column's part of SET (a, b) = (x, y).

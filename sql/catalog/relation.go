@@ -48,6 +48,8 @@ type Relation struct {
 	AppendOnly   bool `json:",omitempty"`
 	// Upsert is the rule of a table that has a primary key.
 	Upsert Upsert `json:",omitzero"`
+	// Checks are the conditions that no row of a table makes false.
+	Checks []Check `json:",omitempty"`
 	// EventTime is set for a source or a table that declares a watermark.
 	EventTime *EventTime `json:",omitempty"`
 	// Connector is set for a source and for a table that reads Kafka.
@@ -96,7 +98,15 @@ type Column struct {
 	Default   *Default   `json:",omitempty"`
 	// Missing, if set, is the value in the rows that were stored before the column was added.
 	Missing *types.Value `json:",omitempty"`
-	Comment string       `json:",omitempty"`
+	// Retypings lists the changes to the fields of its structs, oldest first.
+	Retypings []Retyping `json:",omitempty"`
+	Comment   string     `json:",omitempty"`
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name      string
+	Condition *expr.Expr
 }
 
 // Default gives a column's value in a row that comes without one.

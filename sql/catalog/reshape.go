@@ -34,7 +34,7 @@ func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed boo
 		})
 		if from < 0 {
 			c.ID, r.NextColumn = r.NextColumn, r.NextColumn+1
-		} else if err := c.inherit(old, from); err != nil {
+		} else if err := r.inheritColumn(c, old, from); err != nil {
 			return err
 		}
 	}
@@ -43,6 +43,9 @@ func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed boo
 	}
 	if !slices.EqualFunc(old.Key, r.Key, func(i, j int) bool { return old.Columns[i].ID == r.Columns[j].ID }) || len(old.Tables()) != len(r.Tables()) {
 		return sqlerr.Unsupported("changing the primary key of %s", old)
+	}
+	if len(r.Checks) > len(old.Checks) {
+		return sqlerr.Unsupported("adding a CHECK to %s, whose rows would have to be tested,", old)
 	}
 	if err := r.checkGenerated(old, retimed); err != nil {
 		return err
@@ -59,12 +62,12 @@ func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed boo
 	return nil
 }
 
-func (c *Column) inherit(old *Relation, i int) error {
+func (r *Relation) inheritColumn(c *Column, old *Relation, i int) error {
 	was := old.Columns[i]
-	c.ID, c.Comment, c.Missing = was.ID, was.Comment, was.Missing
+	c.ID, c.Comment, c.Missing, c.Retypings = was.ID, was.Comment, was.Missing, was.Retypings
 	if !widens(was, *c) {
 		return sqlerr.Unsupported("changing column %q from %s to %s", was.Name, was.Type.Format(was.Modifier), c.Type.Format(c.Modifier)).
-			WithHint("A type can only be widened: smallint to integer to bigint to numeric, real to double precision, or to a greater length or precision.")
+			WithHint("A type can only be widened: smallint to integer to bigint to numeric, real to double precision, or to a greater length or precision. A struct can gain and lose fields.")
 	}
 	if c.Default != nil && was.Default != nil && c.Default.SQL == was.Default.SQL && c.Type == was.Type {
 		c.Default = was.Default // whose value may be of another time zone
@@ -74,6 +77,10 @@ func (c *Column) inherit(old *Relation, i int) error {
 	}
 	if slices.Contains(old.Key, i) || slices.Contains(old.Upsert.Version, i) {
 		return sqlerr.Unsupported("changing the type of column %q, by which stored rows are compared as part of the %s,", was.Name, old.Role(i))
+	}
+	if c.Type.IsNested() {
+		r.retype(c, was)
+		return nil
 	}
 	if was.Missing == nil {
 		return nil
@@ -94,8 +101,13 @@ var integerDigits = map[types.Type]int{types.Int16: 5, types.Int32: 10, types.In
 func widens(from, to Column) bool {
 	a, b := from.Modifier, to.Modifier
 	switch digits := integerDigits[from.Type]; {
+	case from.Type == to.Type && to.Type.Leaf() == types.Char: // which is stored with its padding
+		return !b.Set || a == b
 	case from.Type == to.Type:
 		return !b.Set || a.Set && a.Scale == b.Scale && a.Size <= b.Size
+	case from.Type.IsNested():
+		ok, _ := types.Reshapes(from.Type, to.Type)
+		return ok
 	case digits > 0 && to.Type == types.Numeric:
 		return !b.Set || b.Scale == 0 && b.Size >= digits
 	case digits > 0:
@@ -139,7 +151,10 @@ func (c *Catalog) Reshape(heir *Relation) (*Catalog, error) {
 		default:
 			continue
 		}
-		if readers := c.ColumnReaders(old, i); len(readers) > 0 {
+		readers := slices.DeleteFunc(c.ColumnReaders(old, i), func(reader *Relation) bool {
+			return places[i] >= 0 && reader.outlives(old, was.Type, heir.Columns[places[i]].Type)
+		})
+		if len(readers) > 0 {
 			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot %s column %q of %s, because %s reads it", change, was.Name, old, readers[0]).
 				WithHint("Drop or replace what reads the column first.")
 		}
@@ -149,7 +164,9 @@ func (c *Catalog) Reshape(heir *Relation) (*Catalog, error) {
 	}
 	after := c.With(heir)
 	for _, reader := range c.Readers(old) {
-		after = after.With(reader.rescanning(old.ID, places))
+		reader = reader.rescanning(old.ID, places)
+		keepTypes(reader.Plan, heir)
+		after = after.With(reader)
 	}
 	return after, nil
 }

@@ -90,7 +90,7 @@ func categoryOf(t types.Type) category {
 		return booleans
 	case types.Int16, types.Int32, types.Int64, types.Numeric, types.Float32, types.Float64:
 		return numbers
-	case types.Text:
+	case types.Text, types.Char:
 		return texts
 	case types.Date, types.Time, types.Timestamp, types.Timestamptz:
 		return moments

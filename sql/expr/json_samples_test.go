@@ -18,7 +18,7 @@ func jsonSamples(f *fn.Function, param int) string {
 	switch t := f.Param(param); {
 	case strings.HasPrefix(f.Name, "is json"):
 		return `{"a": 1}|[{"a": 1, "a": 2}]|1||{`
-	case f.Params[0] != types.JSONB:
+	case f.Params[0] != types.JSONB, param == 4:
 	case t == types.ArrayOf(types.Text):
 		return stepSamples
 	case t == types.Text && (strings.HasPrefix(f.Name, "jsonb_path") || f.Name == "@?" || f.Name == "@@"):

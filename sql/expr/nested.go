@@ -87,7 +87,7 @@ func widen(a, b types.Type) types.Type {
 			fields[i] = types.Field{Name: f.Name, Type: widen(a.Part(i), b.Part(i))}
 		}
 		wide, err = types.StructOf(fields)
-	case CanCast(a, b, Implicit):
+	case CanCast(a, b, Implicit) && !CanCast(b, a, Implicit):
 		return b
 	}
 	if err != nil {

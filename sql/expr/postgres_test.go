@@ -34,6 +34,7 @@ func ask(t *testing.T, zone string, expressions []string) []string {
 		BEGIN;
 		SET timezone = '`+cmp.Or(zone, "UTC")+`';
 		CREATE EXTENSION IF NOT EXISTS pgcrypto;
+		CREATE EXTENSION IF NOT EXISTS fuzzystrmatch;
 		CREATE FUNCTION pg_temp.outcome(expression text) RETURNS text LANGUAGE plpgsql AS $$
 		DECLARE result text;
 		BEGIN
@@ -78,6 +79,7 @@ var twins = map[string]string{
 	"is at most one row1": "CASE WHEN $1 > 1 THEN (SELECT $1 > 1 FROM generate_series(1, 2)) ELSE $1 = $1 END",
 	"trim1":               "btrim($1)", "trim2": "btrim($1, $2)", "coth1": "CASE WHEN $1 = 0 THEN cot($1) ELSE 1 / tanh($1) END",
 	"sha11": "digest($1, 'sha1')", "encrypt3": "encrypt($1, $2, $3)", "decrypt3": "decrypt($1, $2, $3)",
+	"digest2": "digest($1, $2)", "levenshtein2": "levenshtein($1, $2)",
 	"inet_aton1": "$1::inet - '0.0.0.0'", "inet_ntoa1": "host('0.0.0.0'::inet + $1)",
 	"array_flatten1":       "CASE WHEN $1 IS NOT NULL THEN ARRAY(SELECT unnest($1)) END",
 	"generate_subscripts2": "CASE WHEN num_nulls($1, $2) = 0 THEN ARRAY(SELECT generate_subscripts($1, $2)) END",
@@ -283,7 +285,7 @@ func TestNumericAgreesWithPostgres(t *testing.T) {
 
 func TestModifiersAgreeWithPostgres(t *testing.T) {
 	var tr trial
-	for _, typ := range []types.Type{types.Numeric, types.Text, types.Time, types.Timestamptz} {
+	for _, typ := range []types.Type{types.Numeric, types.Text, types.Char, types.Time, types.Timestamptz} {
 		m := types.Modifier{Set: true, Size: 2, Scale: fn.Count(typ == types.Numeric)}
 		for s := range strings.SplitSeq(edges[typ], "|") {
 			tr.add(sqlLiteral(typ, s)+"::"+typ.Format(m), outcome(Cast(literal(typ, s), typ, m, Explicit)))
@@ -310,7 +312,7 @@ func TestResolutionAgreesWithPostgres(t *testing.T) {
 		case outcome(e, nil) == "ERROR XX000":
 			t.Errorf("%s does not compile", sql)
 		default:
-			tr.add(sql, e.Type.String())
+			tr.add(sql, strings.Replace(e.Type.String(), "bpchar", "character", 1))
 		}
 	}
 	all := append(slices.Clone(builtin.UserTypes), types.Unknown, types.ArrayOf(types.Int32), types.ArrayOf(types.Text))

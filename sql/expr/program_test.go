@@ -226,7 +226,7 @@ func TestFunctionsDoNotAllocate(t *testing.T) {
 		for i := range row {
 			row[i] = samples(f, i)[0]
 		}
-		if (e.Kind == KindCast || e.Name == "date") && f.Params[0] == types.Text {
+		if (e.Kind == KindCast || e.Name == "date") && f.Params[0].IsText() {
 			row[0], _, _ = strings.Cut(edges[e.Type], "|")
 		} else if e.Name == "extract" || e.Name == "date_part" {
 			row[0] = "epoch"

@@ -239,5 +239,5 @@ func describeCall(name string, given []types.Type, verdict string) string {
 // missingNames are well-known functions and operators of PostgreSQL that weir
 // lacks. They are reported as that, and not as misspellings.
 var missingNames = strings.Fields(`
-	array_sample array_shuffle convert current_setting generate_series parse_ident pg_size_bytes
-	random_normal setseed timeofday to_tsquery to_tsvector unistr unnest`)
+	currval generate_series hashtext lastval nextval plainto_tsquery setseed setval
+	similarity to_tsquery to_tsvector ts_rank unaccent unnest websearch_to_tsquery`)

@@ -15,9 +15,14 @@ import (
 var (
 	families  = builtin.Families()
 	overloads = map[string][]*fn.Function{}
+	// internal has the rows that a plan can call and a statement cannot.
+	internal = map[string][]*fn.Function{}
 )
 
 func init() {
+	for _, f := range builtin.Internal() {
+		internal[f.Name] = append(internal[f.Name], f)
+	}
 	for _, family := range families {
 		for _, f := range family.Functions {
 			overloads[f.Name] = append(overloads[f.Name], f)
@@ -48,7 +53,11 @@ func accepts(f *fn.Function, given []types.Type, match func(arg, param types.Typ
 // lookUp returns the function with exactly these types, or nil.
 func lookUp(name string, given []types.Type, result types.Type) *fn.Function {
 	same := func(arg, param types.Type) bool { return arg == param }
-	for _, row := range overloads[name] {
+	rows, ok := overloads[name]
+	if !ok {
+		rows = internal[name]
+	}
+	for _, row := range rows {
 		if row.Kernel == nil && row.Derive == nil || !accepts(row, given, same) {
 			continue
 		}

@@ -175,8 +175,11 @@ func (r *renamer) walk(node proto.Message, ctes []string) {
 func (r *renamer) walkWith(with *pg.WithClause, ctes []string) []string {
 	for _, item := range with.GetCtes() {
 		cte := item.GetCommonTableExpr()
-		r.walk(cte.Ctequery, ctes)
-		ctes = append(slices.Clip(ctes), cte.Ctename)
+		before := ctes
+		if ctes = append(slices.Clip(ctes), cte.Ctename); with.Recursive {
+			before = ctes
+		}
+		r.walk(cte.Ctequery, before)
 	}
 	return ctes
 }

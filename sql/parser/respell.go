@@ -19,6 +19,7 @@ import (
 //	SESSION WITH GAP g       RANGE "session gap"(g) PRECEDING
 //	* EXCEPT (a, b)          *, "* except"(a, b)
 //	AS CHANGELOG FROM r      AS (TABLE r ORDER BY "as changelog"())
+//	UNION CORRESPONDING      UNION SELECT "corresponding by"() UNION
 const (
 	// MapLiteral is the function that stands for MAP {...}.
 	MapLiteral = "map{}"
@@ -169,6 +170,8 @@ func (r *respeller) step() {
 		r.pass()
 	case t.Token == pg.Token_AS && r.top().with && r.at("as changelog from"):
 		r.changelog()
+	case r.spells(t, "corresponding") && r.setOperatorBehind() != "":
+		r.corresponding()
 	case in == lambdaBracket && r.begins(0, '|'):
 		r.close("),")
 	case in == structBracket && r.begins(0, '>'):

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/sql/catalog"
@@ -117,14 +118,12 @@ func (p *parser) show() Syntax {
 }
 
 func (p *parser) explain() Syntax {
-	option := p.word(0)
-	if option == "(" {
-		option = p.word(1)
+	if p.at("(") && !slices.Contains(queryStarts, p.word(1)) {
+		p.list(p.explainOption)
+	} else if p.at("analyze") || p.at("analyse") || p.at("verbose") {
+		p.explainOption()
 	}
-	switch option {
-	case "analyze", "analyse", "verbose", "costs", "settings", "generic_plan", "buffers", "serialize", "wal", "timing", "summary", "memory", "format":
-		p.unsupported("the EXPLAIN option " + strings.ToUpper(option))
-	case "", "explain":
+	if p.word(0) == "" || p.at("explain") {
 		p.unexpected("a statement to explain")
 	}
 	if p.err != nil {
@@ -132,3 +131,17 @@ func (p *parser) explain() Syntax {
 	}
 	return &Explain{Statement: p.statement()}
 }
+
+// explainOption passes the options that ask for what EXPLAIN does anyway.
+func (p *parser) explainOption() {
+	if p.accept("format text") {
+		return
+	}
+	if option := p.word(0); slices.Contains([]string{"off", "false", "0"}, p.word(1)) && slices.Contains(explainSwitches, option) {
+		p.take(2)
+	} else {
+		p.unsupported("the EXPLAIN option " + strings.ToUpper(truncate(option)))
+	}
+}
+
+var explainSwitches = strings.Fields("analyze analyse verbose costs settings generic_plan buffers wal timing summary memory")

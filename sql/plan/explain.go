@@ -85,6 +85,13 @@ func (n *Node) describe(relation func(RelationID) string) string {
 			text += " if " + format(op.Condition, input)
 		}
 		return text + " giving " + joined(op.Output, func(i, c int) string { return aliased(input[c].Name, n.Columns[i].Name) })
+	case *Recursion:
+		if op.Distinct {
+			return "distinct " + output
+		}
+		return output
+	case *LastRound:
+		return output
 	case *Share:
 		return fmt.Sprint("#", op.ID)
 	case *Unnest:

@@ -7,13 +7,23 @@ type Share struct{ ID int }
 
 func (*Share) name() string { return "Share" }
 
-// Shared returns the subplans of n's Shares, by ID.
+// Shared returns the subplans of n's Shares, by ID. The inputs of a Recursion have their own.
 func (n *Node) Shared() map[int]*Node {
 	shared := map[int]*Node{}
-	n.Walk(func(n *Node) {
-		if op, ok := n.Op.(*Share); ok && len(n.Inputs) > 0 {
+	n.findShared(shared)
+	return shared
+}
+
+func (n *Node) findShared(shared map[int]*Node) {
+	switch op := n.Op.(type) {
+	case *Recursion:
+		return
+	case *Share:
+		if len(n.Inputs) > 0 {
 			shared[op.ID] = n.Inputs[0]
 		}
-	})
-	return shared
+	}
+	for _, in := range n.Inputs {
+		in.findShared(shared)
+	}
 }

@@ -136,7 +136,9 @@ func (t Type) fitArray(dst, raw []byte, m Modifier, explicit bool) (_ []byte, er
 		if out, err = t.Elem().Fit(out, e.Raw, m, explicit); err != nil {
 			return nil, err
 		}
-		out = FinishElement(out, from)
+		if out = FinishElement(out, from); len(out)-len(dst)-2*len(raw) > MaxTextBytes { // by the padding of char(n)
+			return nil, errTextSize
+		}
 	}
 	return append(out[:len(dst)], out[len(dst)+len(raw):]...), nil
 }

@@ -15,6 +15,7 @@ var sqlNames = map[string]Type{
 	"float8": Float64, "float": Float64, "double": Float64, "double precision": Float64,
 	"numeric": Numeric, "decimal": Numeric, "dec": Numeric,
 	"text": Text, "varchar": Text, "character varying": Text, "string": Text, "name": Text,
+	"bpchar": Char, "uuid": UUID,
 	"bytea": Bytea,
 	"date":  Date,
 	"time":  Time, "time without time zone": Time,
@@ -27,8 +28,7 @@ var sqlNames = map[string]Type{
 	"regclass": RegClass, "regtype": RegType, "regproc": RegProc, "regprocedure": RegProcedure, "regnamespace": RegNamespace, "regrole": RegRole,
 }
 
-// ByName returns the type that SQL calls by a name in lower case. There is none
-// for char(n), or bpchar, whose padding text does not imitate.
+// ByName returns the type that SQL calls by a name in lower case.
 func ByName(name string) (Type, bool) {
 	t, ok := sqlNames[name]
 	return t, ok
@@ -40,7 +40,7 @@ func Names() []string { return slices.Sorted(maps.Keys(sqlNames)) }
 // arrayOIDs has, for the OID of a type, that of its arrays of any dimensions.
 var arrayOIDs = map[uint32]uint32{
 	16: 1000, 17: 1001, 19: 1003, 20: 1016, 21: 1005, 23: 1007, 25: 1009, 700: 1021, 701: 1022, 1042: 1014, 1043: 1015,
-	1082: 1182, 1083: 1183, 1114: 1115, 1184: 1185, 1186: 1187, 1700: 1231, 114: 199, 3802: 3807, recordOID: 2287,
+	1082: 1182, 1083: 1183, 1114: 1115, 1184: 1185, 1186: 1187, 1700: 1231, 114: 199, 2950: 2951, 3802: 3807, recordOID: 2287,
 	18: 1002, 24: 1008, 26: 1028, 2202: 2207, 2205: 2210, 2206: 2211, 4089: 4090, 4096: 4097,
 }
 
@@ -48,8 +48,8 @@ var arrayOIDs = map[uint32]uint32{
 func ArrayOID(oid uint32) uint32 { return arrayOIDs[oid] }
 
 var byOID = func() map[uint32]Type {
-	const name, json, bpchar, varchar = 19, 114, 1042, 1043
-	oids := map[uint32]Type{0: Unknown, unknown.oid: Unknown, name: Text, bpchar: Text, varchar: Text, json: JSONB}
+	const name, json, varchar = 19, 114, 1043
+	oids := map[uint32]Type{0: Unknown, unknown.oid: Unknown, name: Text, varchar: Text, json: JSONB}
 	// Only the place of a record says what its fields are.
 	oids[recordOID], oids[arrayOIDs[recordOID]] = Unknown, Unknown
 	for _, t := range sqlNames {

@@ -64,7 +64,7 @@ func (t Type) staysBare(e Element) bool {
 
 // hasBraces reports whether any text in a value has a brace.
 func (t Type) hasBraces(e Element) bool {
-	if t == Text || t == Unknown {
+	if t.IsText() || t == Unknown {
 		return bytes.ContainsAny(e.Raw, "{}")
 	}
 	for i, rest := 0, List(e.Raw); t.IsNested() && len(rest) > 0; i++ {

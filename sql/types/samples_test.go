@@ -20,7 +20,10 @@ var samples = map[Type][]string{
 		"5e-324|1e-400|nan|Infinity|-INFINITY|+inf| 1 |1e|e1||1_0|0x1p-2|1,5"),
 	Numeric: split("0|-0.00|1.50|123456789012345678901.000001|1e3|1e-3|999.995|NaN|Infinity|-Infinity|x|"),
 	Text:    split("|a|abc|abcd|abc  |ab d|żółw|żół|😀😀😀😀|B"),
-	Bytea:   split(`|abc|\x|\xDEadBE|\x01 02|\x0 1|\x0|\xzz|a\\b|\001\377|\400|\9|\|é`),
+	Char:    split("|a|a |abc|abcd|abc  |ab d|żó|a\t|B"),
+	UUID: split("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|A0EEBC999C0B4EF8BB6D6BB9BD380A10|{a0ee-bc99-9c0b-4ef8-bb6d-6bb9-bd38-0a11}|00000000-0000-0000-0000-000000000000|" +
+		"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1|a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11-|a0-eebc999c0b4ef8bb6d6bb9bd380a11|{a0eebc999c0b4ef8bb6d6bb9bd380a11| a0eebc999c0b4ef8bb6d6bb9bd380a11||g0eebc999c0b4ef8bb6d6bb9bd380a11"),
+	Bytea: split(`|abc|\x|\xDEadBE|\x01 02|\x0 1|\x0|\xzz|a\\b|\001\377|\400|\9|\|é`),
 	Date: split("2024-02-29|2023-02-29|1900-02-29|2024-13-01|2024-00-10|2024-1-2|2024/01/02|2024.01.02|20240102|2024-060|0001-01-01|0000-01-01|" +
 		"0001-01-01 BC|0001-02-29 BC|4714-11-24 BC|4714-11-23 BC|5874897-12-31|5874898-01-01|January 8, 1999|8 Jan 1999|1999-Jan-08|08-Jan-1999|" +
 		"Jan-08-1999|8 jan 69|8 jan 70|January 8, 99 BC|Fri, 8 Sept 2023|01/13/2024|03/03/2024|epoch|infinity|-infinity| 2024-01-02 |" +

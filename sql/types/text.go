@@ -44,9 +44,13 @@ func fitText(dst, raw []byte, m Modifier, explicit bool) ([]byte, error) {
 		end += size
 	}
 	if !explicit && len(bytes.TrimLeft(raw[end:], " ")) > 0 {
-		return nil, sqlerr.New(sqlerr.StringDataRightTruncation, "value too long for type %s", formatText(m))
+		return nil, errTooLong(formatText(m))
 	}
 	return append(dst, raw[:end]...), nil
+}
+
+func errTooLong(typeName string) error {
+	return sqlerr.New(sqlerr.StringDataRightTruncation, "value too long for type %s", typeName)
 }
 
 func formatText(m Modifier) string { return fmt.Sprintf("character varying(%d)", m.Size) }

@@ -8,6 +8,7 @@ package types
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -64,6 +65,8 @@ var (
 	Float64     = define("double precision", 701, 8, floatBehavior[float64]("double precision")) // float64
 	Numeric     = define("numeric", 1700, 0, numericBehavior)                                    // a packed decimal.Decimal
 	Text        = define("text", 25, 0, textBehavior)                                            // UTF-8 without NUL
+	Char        = define("bpchar", 1042, 0, charBehavior)                                        // the same, with its padding
+	UUID        = define("uuid", 2950, 0, uuidBehavior)                                          // 16 bytes
 	Bytea       = define("bytea", 17, 0, byteaBehavior)                                          // any bytes
 	Date        = define("date", 1082, 4, dateBehavior)                                          // int32, days since 1970
 	Time        = define("time without time zone", 1083, 8, timeBehavior)                        // int64, µs since midnight
@@ -104,6 +107,23 @@ func (t Type) OID() uint32 { return t.describe().oid }
 
 // Width is the size of a value in bytes, or 0 if values vary in length.
 func (t Type) Width() int { return t.describe().width }
+
+// IsText reports whether t is text or char(n).
+func (t Type) IsText() bool { return t == Text || t == Char }
+
+// Exact reports whether equal values of t are the same in every way. Those of some types
+// are not: 1.0 and 1.00, 0 and -0, a day and 24 hours, 'a' and 'a ' as char(n).
+func (t Type) Exact() bool {
+	switch {
+	case t.IsArray():
+		return t.Elem().Exact()
+	case t.IsMap():
+		return t.Value().Exact()
+	case t.IsStruct():
+		return !slices.ContainsFunc(t.Fields(), func(f Field) bool { return !f.Type.Exact() })
+	}
+	return !slices.Contains([]Type{Numeric, Float32, Float64, Interval, Char, JSONB}, t)
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }

@@ -24,6 +24,7 @@ import (
 //	integers, times   0x80+n, or 0x7f-n if negative | the n significant bytes, big-endian
 //	floats            their bits as an integer that rises with the value
 //	text, bytea       0x01 | bytes, with 0x00 as 0x00 0xff | 0x00 0x00
+//	uuid, char(n)     the same, the latter without its padding
 //	numeric           0x01 | decimal's own key
 //	interval, row id  two integers
 //	array             0x01 | { 0x01 leaf, or 0x02 for NULL }... | 0x00 | if it nests, its shape
@@ -140,6 +141,8 @@ func keyEncoder(t types.Type) func(dst, raw []byte) []byte {
 		}
 	case types.ObjectID:
 		return func(dst, raw []byte) []byte { return AppendInt(dst, int64(uint32(types.Load[int32](raw)))) }
+	case types.Char:
+		return func(dst, raw []byte) []byte { return appendBytes(dst, types.Unpadded(raw)) }
 	case types.JSONB:
 		return func(dst, raw []byte) []byte { return jsonb.Value(raw).AppendKey(dst) }
 	case types.RowID:

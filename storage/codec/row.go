@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -29,6 +30,14 @@ type Field struct {
 	Type   types.Type
 	// Missing, if set, is the value in a row that lacks the field.
 	Missing *types.Value
+	// Former lists the ids under which older rows hold the field, oldest first.
+	Former []Former
+}
+
+// Former is an id that a field had while its structs had other fields.
+type Former struct {
+	ID   uint32
+	Type types.Type
 }
 
 // Fields stores the listed columns under the ids 0, 1, and so on.
@@ -54,6 +63,8 @@ type Rows struct {
 	fields []Field
 	tags   []uint64
 	byID   []int // a column, or -1
+	// reshaped has, for each former id, the types that the field has had since.
+	reshaped map[uint64][]types.Type
 }
 
 // NewRows returns the codec of the given fields.
@@ -68,12 +79,37 @@ func NewRows(fields []Field) Rows {
 			form = formPair
 		}
 		r.tags = append(r.tags, uint64(f.ID)<<2|form)
-		for len(r.byID) <= int(f.ID) {
-			r.byID = append(r.byID, -1)
+		r.place(f.ID, f.Column)
+		since := []types.Type{f.Type}
+		for _, former := range slices.Backward(f.Former) {
+			if r.reshaped == nil {
+				r.reshaped = map[uint64][]types.Type{}
+			}
+			since = append([]types.Type{former.Type}, since...)
+			r.reshaped[uint64(former.ID)] = since
+			r.place(former.ID, f.Column)
 		}
-		r.byID[f.ID] = f.Column
 	}
 	return r
+}
+
+func (r *Rows) place(id uint32, column int) {
+	for len(r.byID) <= int(id) {
+		r.byID = append(r.byID, -1)
+	}
+	r.byID[id] = column
+}
+
+// appendReshaped takes a value through each of some types in turn, so that a field
+// that was dropped and added again is NULL.
+func appendReshaped(dst, raw []byte, through []types.Type) []byte {
+	start := len(dst)
+	for i, to := range through[1:] {
+		out := types.Reshape(dst, raw, through[i], to)
+		dst = append(out[:start], out[len(dst):]...)
+		raw = dst[start:]
+	}
+	return dst
 }
 
 // WholeRows returns the codec of all the columns of the given types.
@@ -132,6 +168,8 @@ func (r Rows) Decode(stored []byte, columns []*batch.Column) error {
 		case formBytes:
 			if len(raw) == 4 && c.Type() == types.Float64 {
 				batch.Append(c, float64(types.Load[float32](raw)))
+			} else if r.reshaped != nil && r.reshaped[tag>>2] != nil {
+				c.Finish(appendReshaped(c.Buffer(), raw, r.reshaped[tag>>2]))
 			} else {
 				c.AppendRaw(raw)
 			}

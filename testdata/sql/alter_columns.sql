@@ -124,7 +124,7 @@ ALTER TABLE k RENAME key TO id;
 ALTER TABLE k RENAME v TO version;
 ALTER TABLE k RENAME hits TO visits;
 ALTER TABLE k ADD note text DEFAULT 'old';
-INSERT INTO k VALUES (1, 2, 5, 'new'), (1, 0, 100, 'stale'), (2, 1, 1, NULL);
+INSERT INTO k (id, version, visits, note) VALUES (1, 2, 5, 'new'), (1, 0, 100, 'stale'), (2, 1, 1, NULL);
 SELECT * FROM k;
 ----
 1|2|6|7|new

@@ -18,3 +18,8 @@ ERROR 22012 division by zero
 SELECT * FROM revenue;
 ----
 5.0
+
+CREATE TABLE middle (a int, b int GENERATED ALWAYS AS (-a) STORED, c int);
+INSERT INTO middle VALUES (1, 2);
+----
+ERROR 428C9 cannot write a value to generated column "b"

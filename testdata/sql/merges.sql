@@ -36,7 +36,7 @@ SELECT * FROM lists;
 
 -- The comma between brackets does not end the column.
 CREATE TABLE pairs (a int, pair AS ARRAY[a, a + 1], b int);
-INSERT INTO pairs VALUES (1, 5);
+INSERT INTO pairs (a, b) VALUES (1, 5);
 SELECT * FROM pairs;
 ----
 1|{1,2}|5

@@ -2,10 +2,10 @@ clock 2026-01-01 10:00:00+00
 CREATE TABLE events (name text, k AS lower(name) PRIMARY KEY, at AS proctime(), n int, day date AS proctime());
 CREATE TABLE due (n int, by AS proctime() + n * interval '1 day');
 CREATE MATERIALIZED VIEW recent AS SELECT k FROM events WHERE at > now() - interval '1 day';
-INSERT INTO events VALUES ('Ann', 1), ('Bob', 2);
+INSERT INTO events (name, n) VALUES ('Ann', 1), ('Bob', 2);
 INSERT INTO due VALUES (1), (2);
 clock 2026-01-02 09:00:00+00
-INSERT INTO events VALUES ('ANN', 3);
+INSERT INTO events (name, n) VALUES ('ANN', 3);
 UPDATE due SET n = 3 WHERE n = 2;
 restart
 clock 2026-01-02 11:00:00+00

@@ -117,3 +117,11 @@ SELECT * FROM mentions;
 2|1
 3|1
 4|2
+
+SELECT generate_series(0, 10, 'NaN'::numeric);
+----
+ERROR 22023 step size cannot be NaN or infinity
+
+SELECT generate_series(0, -10, '-Infinity'::numeric);
+----
+ERROR 22023 step size cannot be NaN or infinity

@@ -57,3 +57,7 @@ NULL
 SELECT 1 EXCEPT SELECT 1, 2;
 ----
 ERROR 42601 each EXCEPT query must have the same number of columns
+
+SELECT 1 AS a UNION SELECT 2 ORDER BY -a;
+----
+ERROR 0A000 invalid UNION/INTERSECT/EXCEPT ORDER BY clause

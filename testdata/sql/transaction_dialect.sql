@@ -149,28 +149,16 @@ PREPARE TRANSACTION 'x';
 ----
 ERROR 0A000 a prepared transaction is not supported
 
--- ON CONFLICT must agree with the table, and RETURNING must be knowable.
+-- ON CONFLICT must agree with a table's own rule, cannot change the key, and RETURNING must be knowable.
 CREATE TABLE plain (k int PRIMARY KEY, a int, b int);
 INSERT INTO firsts VALUES (1, 'third') ON CONFLICT DO NOTHING;
 INSERT INTO firsts VALUES (1, 'third') ON CONFLICT (k) DO UPDATE SET v = excluded.v;
 ----
 ERROR 0A000 an ON CONFLICT that differs from the rule of table "firsts" is not supported
 
-INSERT INTO plain VALUES (1, 1, 1) ON CONFLICT DO NOTHING;
+INSERT INTO plain VALUES (1, 1, 1) ON CONFLICT (k) DO UPDATE SET k = 2;
 ----
-ERROR 0A000 an ON CONFLICT that differs from the rule of table "plain" is not supported
-
-INSERT INTO plain VALUES (1, 1, 1) ON CONFLICT (k) DO UPDATE SET a = excluded.a;
-----
-ERROR 0A000 an ON CONFLICT that differs from the rule of table "plain" is not supported
-
-INSERT INTO plain VALUES (1, 1, 1) ON CONFLICT (k) DO UPDATE SET a = excluded.b, b = excluded.a;
-----
-ERROR 0A000 an ON CONFLICT that differs from the rule of table "plain" is not supported
-
-INSERT INTO plain VALUES (1, 1, 1) ON CONFLICT (k) DO UPDATE SET a = excluded.a, b = excluded.b WHERE plain.a > 0;
-----
-ERROR 0A000 an ON CONFLICT that differs from the rule of table "plain" is not supported
+ERROR 0A000 an ON CONFLICT DO UPDATE that changes the key is not supported
 
 INSERT INTO counts VALUES ('a', 1) RETURNING n;
 ----

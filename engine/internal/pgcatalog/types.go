@@ -73,6 +73,7 @@ var builtinTypes = withArrays([]*pgType{
 	{oid: anyOID, name: "any", sql: `"any"`, length: 4, category: "P"},
 	{oid: anyArrayOID, name: "anyarray", length: -1, category: "P"},
 	{oid: anyElementOID, name: "anyelement", length: 4, category: "P"},
+	{oid: 2950, name: "uuid", length: 16, category: "U"},
 	{oid: 3802, name: "jsonb", length: -1, category: "U"},
 	{oid: 4089, name: "regnamespace", length: 4, category: "N"},
 	{oid: 4096, name: "regrole", length: 4, category: "N"},

@@ -41,12 +41,20 @@ type Inputs struct {
 
 // Run emits the rows of a plan. An expression that fails ends it.
 func Run(ctx context.Context, in Inputs, root *plan.Node, out operators.Output) error {
-	q := &query{ctx: ctx, Inputs: in, shared: root.Shared(), spools: map[int]*Spool{}, admitted: diagnoses(root), leave: func() {}}
+	q := &query{ctx: ctx, Inputs: in, rounds: map[int]round{}, admitted: diagnoses(root), leave: func() {}}
+	defer func() { q.leave() }()
+	return q.runWhole(root, out)
+}
+
+// runWhole runs a plan that has Shares of its own.
+func (q *query) runWhole(root *plan.Node, out operators.Output) error {
+	shared, spools := q.shared, q.spools
+	q.shared, q.spools = root.Shared(), map[int]*Spool{}
 	defer func() {
 		for _, s := range q.spools {
 			s.Close()
 		}
-		q.leave()
+		q.shared, q.spools = shared, spools
 	}()
 	return q.run(root, out)
 }
@@ -56,6 +64,7 @@ type query struct {
 	ctx    context.Context
 	shared map[int]*plan.Node
 	spools map[int]*Spool
+	rounds map[int]round
 	// weight is the bytes that count towards freeBytes.
 	weight   int
 	admitted bool
@@ -105,6 +114,10 @@ func (q *query) run(n *plan.Node, to operators.Output) error {
 		return q.replay(n, op.ID, out)
 	case *plan.SystemScan:
 		return q.System(op.View, out)
+	case *plan.Recursion:
+		return q.recurse(n, op, out)
+	case *plan.LastRound:
+		return q.rounds[op.ID].emit(out)
 	}
 	state := q.Store.NewTemporary(q.By.Name).Within(q.Scratch)
 	defer state.Close()

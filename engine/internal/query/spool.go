@@ -34,11 +34,15 @@ func NewSpool(state *storage.Shard, of []types.Type) *Spool {
 // Emit implements operators.Output.
 func (s *Spool) Emit(b *batch.Batch) (err error) {
 	for row := 0; row < b.Len() && err == nil; row++ {
-		s.key, s.value = codec.AppendInt(s.key.Start(0), s.count), s.rows.Append(s.value[:0], b.Columns, row)
-		s.count++
-		err = s.table.Put(s.key, s.value)
+		err = s.add(b, row)
 	}
 	return err
+}
+
+func (s *Spool) add(b *batch.Batch, row int) error {
+	s.key, s.value = codec.AppendInt(s.key.Start(0), s.count), s.rows.Append(s.value[:0], b.Columns, row)
+	s.count++
+	return s.table.Put(s.key, s.value)
 }
 
 // Len returns the number of rows.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -69,10 +70,6 @@ var settings = []setting{
 	{readOnly, "off", false, boolean},
 }
 
-// foreignPrefixes start the names of RisingWave's tuning settings. Scripts that
-// are written for it set them, and their results do not depend on them.
-var foreignPrefixes = []string{"rw_", "streaming_", "batch_", "enable_", "query_mode", "implicit_flush", "visibility_mode"}
-
 // simplify drops what spellings of a value differ by.
 var simplify = strings.NewReplacer(" ", "", "-", "", "_", "", `"`, "", "'", "")
 
@@ -127,18 +124,9 @@ func findSetting(name string) (setting, error) {
 	return setting{}, err
 }
 
-// foreign gives notice of a setting that means nothing to weir.
-func (s *session) foreign(name string) bool {
-	found := slices.ContainsFunc(foreignPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	if found {
-		s.noticef("%q has no effect in weir", name)
-	}
-	return found
-}
-
 func (s *session) set(name, value string) error {
-	if s.foreign(name) {
-		return nil
+	if isLoose(name) {
+		return s.setLoose(name, value)
 	}
 	setting, err := findSetting(name)
 	if err != nil {
@@ -180,12 +168,15 @@ func chosen(name string) ([]setting, error) {
 }
 
 func (s *session) reset(name string) error {
-	if s.foreign(name) {
-		return nil
+	if isLoose(name) {
+		return s.setLoose(name, s.initial[name])
 	}
 	list, err := chosen(name)
 	if err != nil {
 		return err
+	}
+	if name == "" {
+		s.restoreLoose(s.initial)
 	}
 	for _, setting := range list {
 		if !slices.Contains(modes, setting.name) {
@@ -204,6 +195,30 @@ func (s *session) restore(values map[string]string) {
 			s.assign(setting, value)
 		}
 	}
+	for name, value := range values {
+		if isLoose(name) {
+			s.values[name] = value
+		}
+	}
+}
+
+// setting returns the value of a setting, whose name is in lower case.
+func (s *session) setting(name string) (string, error) {
+	value, ok := s.values[name]
+	if ok || isTuning(name) {
+		return value, nil
+	}
+	_, err := findSetting(name)
+	return "", err
+}
+
+func (s *session) setAll(list []binder.Set) error {
+	for _, one := range list {
+		if err := s.configure(one.Name, one.Local, func() error { return s.set(one.Name, one.Value) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // configure makes a change to the named setting, or to all if name is empty, that

@@ -93,15 +93,18 @@ func showColumns(r *catalog.Relation) *listing {
 }
 
 func (s *session) showSettings(name string) (*listing, error) {
-	list, err := chosen(name)
-	if err != nil {
-		return nil, err
-	}
 	if name != "" {
-		return newListing("SHOW", list[0].name).add(s.values[name]), nil
+		value, err := s.setting(name)
+		if err != nil {
+			return nil, err
+		}
+		if known, err := findSetting(name); err == nil {
+			name = known.name
+		}
+		return newListing("SHOW", name).add(value), nil
 	}
 	l := newListing("SHOW", "name", "setting")
-	for _, setting := range list {
+	for _, setting := range settings {
 		l.add(setting.name, s.values[strings.ToLower(setting.name)])
 	}
 	return l, nil

@@ -35,7 +35,7 @@ func (s statement) context(ctx context.Context, v *database.Version, params []ty
 	return binder.Context{
 		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
-		Params: params, Prepared: s.prepared, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
+		Params: params, Prepared: s.prepared, Show: s.setting, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
 	}
 }
 
@@ -163,6 +163,9 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 // query starts a query. One that reads the transaction's own writes runs to its end
 // at once, since those may change before the client has taken all the rows.
 func (s *session) query(ctx context.Context, v *database.Version, q *binder.Query) (pgwire.Result, error) {
+	if err := s.setAll(q.Sets); err != nil {
+		return nil, err
+	}
 	if s.block != nil && len(s.block.writes.Staged(q.Plan)) > 0 {
 		spool, err := s.spool(q.Fields, func(out operators.Output) error { return s.run(ctx, v, q.Plan, out) })
 		if err != nil {
@@ -227,6 +230,9 @@ func (s *session) control(ctx context.Context, bound binder.Statement) (tag stri
 		return "PREPARE", s.prepare(ctx, b)
 	case *binder.Deallocate:
 		return "DEALLOCATE", s.client.Deallocate(b.Name)
+	case *binder.Needless:
+		s.noticef("%s has no effect in weir", b.Tag)
+		return b.Tag, nil
 	case *binder.Discard:
 		return "DISCARD ALL", s.discard(ctx)
 	}
@@ -248,6 +254,7 @@ func (s *session) discard(ctx context.Context) error {
 	}
 	s.closeCursors(everyCursor)
 	s.restore(s.initial)
+	s.restoreLoose(s.initial)
 	return cmp.Or(s.client.Deallocate(""), dropTemporary(ctx, s.db, s.name, s.temporary))
 }
 

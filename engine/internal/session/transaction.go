@@ -173,7 +173,7 @@ func (s *session) transaction(ctx context.Context, t *binder.Transaction) (tag s
 	tag = string(t.Verb)
 	switch {
 	case t.Verb == binder.SetModes:
-		return tag, s.setModes(t.Modes)
+		return tag, s.setAll(t.Modes)
 	case t.Verb == binder.Begin || t.Verb == binder.Start:
 		return tag, s.begin(t.Modes)
 	case s.block == nil && (t.Savepoint != "" || t.Chain):
@@ -201,22 +201,13 @@ func (s *session) transaction(ctx context.Context, t *binder.Transaction) (tag s
 	return tag, err
 }
 
-func (s *session) setModes(list []binder.Set) error {
-	for _, mode := range list {
-		if err := s.configure(mode.Name, false, func() error { return s.set(mode.Name, mode.Value) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *session) begin(list []binder.Set) error {
 	if s.block != nil {
 		s.warn("there is already a transaction in progress")
-		return s.setModes(list)
+		return s.setAll(list)
 	}
 	s.block = &block{writes: s.db.Begin(), hidden: map[string]string{}}
-	return errors.Join(s.setModes(list), s.save(""))
+	return errors.Join(s.setAll(list), s.save(""))
 }
 
 // end closes the block, whose writes have committed or are to go.
@@ -274,6 +265,7 @@ func (s *session) rewind(i int) {
 	b.savepoints, b.hidden = slices.Delete(b.savepoints, i+1, len(b.savepoints)), maps.Clone(p.hidden)
 	b.writes.Undo(p.writes)
 	s.closeCursors(func(c *cursor) bool { return c.number > p.declared })
+	s.restoreLoose(p.values)
 	if s.restore(p.values); !s.oneSnapshot() {
 		b.releaseSnapshot()
 	}

@@ -48,9 +48,9 @@ func (d *Decoder) convert(dst []byte, t types.Type, start, end int) (_ []byte, e
 		return d.convertNested(dst, t, start)
 	case t == types.JSONB:
 		return t.ParseText(dst, text)
-	case t == types.Text && quoted:
+	case t.IsText() && quoted:
 		return unescape(dst, text[1:len(text)-1])
-	case t == types.Text:
+	case t.IsText():
 		return d.appendCompact(dst, start, end), nil
 	case quoted:
 		if d.unescaped, err = unescape(d.unescaped[:0], text[1:len(text)-1]); err != nil {

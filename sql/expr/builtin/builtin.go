@@ -16,7 +16,7 @@ import (
 // UserTypes are the types that a query can name.
 var UserTypes = []types.Type{
 	types.Bool, types.Int16, types.Int32, types.Int64, types.Numeric, types.Float32, types.Float64,
-	types.Text, types.Bytea, types.Date, types.Time, types.Timestamp, types.Timestamptz, types.Interval, types.JSONB,
+	types.Text, types.Char, types.Bytea, types.UUID, types.Date, types.Time, types.Timestamp, types.Timestamptz, types.Interval, types.JSONB,
 }
 
 // Families returns the table of functions, in the order of its manual.
@@ -24,7 +24,7 @@ func Families() []fn.Family {
 	return []fn.Family{
 		comparisonFamily(), logicFamily(),
 		numbers.Arithmetic(), numbers.Mathematics(), numbers.Trigonometry(), numbers.Formatting(),
-		strs.Text(), strs.Printing(), strs.Binary(), pattern.Like(), pattern.Regexp(),
+		strs.Text(), strs.Printing(), strs.Binary(), pattern.Like(), pattern.Regexp(), charFamily(),
 		temporal.Arithmetic(), temporal.Fields(), temporal.Construction(), temporal.Formatting(),
 		arrayFamily(), variadicFamily(), volatileFamily(),
 		nested.StructFamily(), nested.MapFamily(), nested.JSONBFamily(), nested.SetFamily(), nested.PathFamily(),

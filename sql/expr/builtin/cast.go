@@ -22,11 +22,11 @@ func init() {
 
 // Casts returns the casts between types that hold no others.
 func Casts() []*fn.Function {
-	fs := slices.Concat(numbers.Casts(), temporal.Casts(), nested.JSONBCasts(), systemCasts())
+	fs := slices.Concat(numbers.Casts(), temporal.Casts(), nested.JSONBCasts(), charCasts(), systemCasts())
 	for _, t := range UserTypes {
 		fs = append(fs, fromText(types.Unknown, t))
-		if t != types.Text {
-			fs = append(fs, fromText(types.Text, t).In(fn.Explicit), toText(t))
+		if !t.IsText() {
+			fs = append(fs, fromText(types.Text, t).In(fn.Explicit), toText(t, types.Text))
 		}
 	}
 	return fs
@@ -42,9 +42,9 @@ func CastBetween(from, to types.Type) *fn.Function {
 		if each := CastBetween(from.Elem(), to.Elem()); each != nil {
 			return arrayCast(from, to, each)
 		}
-	case from.IsNested() && to == types.Text:
-		return toText(from)
-	case to.IsNested() && from == types.Text:
+	case from.IsNested() && to.IsText():
+		return toText(from, to)
+	case to.IsNested() && from.IsText():
 		return fromText(from, to).In(fn.Explicit)
 	case to.IsNested() && from == types.Unknown:
 		return fromText(from, to)
@@ -66,13 +66,13 @@ func fromText(from, to types.Type) *fn.Function {
 	})
 }
 
-func toText(from types.Type) *fn.Function {
+func toText(from, to types.Type) *fn.Function {
 	return fn.ZonedRow(func(zone datetime.Zone) *fn.Function {
 		t := from.InZone(zone)
 		if t.IsNested() {
-			return fn.Builder("", types.Text, func(dst []byte, r fn.Row) ([]byte, error) { return fn.AppendPrinted(dst, len(dst), t, r.Raw(0)) }, from)
+			return fn.Builder("", to, func(dst []byte, r fn.Row) ([]byte, error) { return fn.AppendPrinted(dst, len(dst), t, r.Raw(0)) }, from)
 		}
-		return fn.Builder("", types.Text, func(dst []byte, r fn.Row) ([]byte, error) {
+		return fn.Builder("", to, func(dst []byte, r fn.Row) ([]byte, error) {
 			if t == types.Bool { // the cast spells out what a client sees as t and f
 				return strconv.AppendBool(dst, fn.Arg[bool](r, 0)), nil
 			}

@@ -29,11 +29,11 @@ func systemCasts() []*fn.Function {
 		}),
 		fn.Total1("", oid, fn.Integer, fn.Identity).In(fn.Assignment),
 		fn.Total1("", oid, fn.Bigint, func(x int32) int64 { return int64(uint32(x)) }).In(fn.Assignment),
-		fromText(types.Unknown, types.ObjectID), fromText(types.Text, types.ObjectID).In(fn.Explicit), toText(types.ObjectID),
-		fromText(types.Unknown, types.Letter), fromText(types.Text, types.Letter).In(fn.Assignment), toText(types.Letter).In(fn.Implicit),
+		fromText(types.Unknown, types.ObjectID), fromText(types.Text, types.ObjectID).In(fn.Explicit), toText(types.ObjectID, types.Text),
+		fromText(types.Unknown, types.Letter), fromText(types.Text, types.Letter).In(fn.Assignment), toText(types.Letter, types.Text).In(fn.Implicit),
 	}
 	for _, t := range types.References {
-		fs = append(fs, fromText(types.Unknown, t), toText(t),
+		fs = append(fs, fromText(types.Unknown, t), toText(t, types.Text),
 			referent(t, oid), referent(t, fn.Integer).In(fn.Assignment), referent(t, fn.Bigint).In(fn.Assignment))
 	}
 	return fs

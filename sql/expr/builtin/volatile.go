@@ -3,7 +3,6 @@ package builtin
 import (
 	"context"
 	"encoding/binary"
-	"encoding/hex"
 	"math/rand/v2"
 	"time"
 
@@ -19,7 +18,13 @@ func volatileFamily() fn.Family {
 		fn.Scalar("random", fn.Double, func(fn.Row) (float64, error) { return rand.Float64(), nil }),
 		fn.Binary("random", fn.Integer, fn.Integer, fn.Integer, randomBetween[int32]),
 		fn.Binary("random", fn.Bigint, fn.Bigint, fn.Bigint, randomBetween[int64]),
-		fn.Builder("gen_random_uuid", types.Text, randomUUID),
+		fn.Scalar("random_normal", fn.Double, func(fn.Row) (float64, error) { return rand.NormFloat64(), nil }),
+		fn.Total1("random_normal", fn.Double, fn.Double, func(mean float64) float64 { return mean + rand.NormFloat64() }),
+		fn.Total2("random_normal", fn.Double, fn.Double, fn.Double, func(mean, spread float64) float64 { return mean + spread*rand.NormFloat64() }),
+		fn.Builder("gen_random_uuid", types.UUID, randomUUID),
+		fn.Builder("uuid_generate_v4", types.UUID, randomUUID),
+		fn.Builder("uuidv4", types.UUID, randomUUID),
+		fn.Builder("uuidv7", types.UUID, timedUUID),
 		fn.Scalar("clock_timestamp", fn.Timestamptz, func(fn.Row) (int64, error) { return time.Now().UnixMicro(), nil }),
 		sleeping("pg_sleep", d, func(r fn.Row) float64 { return fn.Arg[float64](r, 0) }),
 		sleeping("pg_sleep_for", types.Interval, func(r fn.Row) float64 {
@@ -30,11 +35,12 @@ func volatileFamily() fn.Family {
 			return (float64(fn.Arg[int64](r, 0)) - float64(time.Now().UnixMicro())) / datetime.Second
 		}),
 	}
+	fs = append(fs, fn.Generic(shufflers)...)
 	for _, f := range fs {
 		f.Volatile = true
 	}
 	return fn.NewFamily("Volatile functions", "Queries and writes evaluate these anew for each row. A materialized view, a sink and a generated column refuse them, "+
-		"since a row must give the same result when it is retracted. `gen_random_uuid` returns `text`, and the `pg_sleep` functions an empty one.", fs)
+		"since a row must give the same result when it is retracted. The `pg_sleep` functions return an empty `text`.", fs)
 }
 
 func randomBetween[T int32 | int64](low, high T) (T, error) {
@@ -49,16 +55,44 @@ func randomBetween[T int32 | int64](low, high T) (T, error) {
 
 // randomUUID is of version 4. The runtime's generator is ChaCha8, seeded by the system.
 func randomUUID(dst []byte, _ fn.Row) ([]byte, error) {
-	var id [16]byte
-	binary.BigEndian.PutUint64(id[:], rand.Uint64()&^0xf000|0x4000)
-	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)
-	for i := range id {
-		if i >= 4 && i <= 10 && i%2 == 0 {
-			dst = append(dst, '-')
+	return finishUUID(dst, rand.Uint64(), 4), nil
+}
+
+// timedUUID is of version 7: 48 bits of milliseconds, and 12 for their fraction.
+func timedUUID(dst []byte, _ fn.Row) ([]byte, error) {
+	now := uint64(time.Now().UnixNano())
+	return finishUUID(dst, now/1e6<<16|now%1e6<<12/1e6, 7), nil
+}
+
+func finishUUID(dst []byte, high, version uint64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, high&^0xf000|version<<12), rand.Uint64()>>2|1<<63)
+}
+
+func shufflers(t types.Type) []*fn.Function {
+	pick := func() fn.RowFunc {
+		var elements []types.Element
+		return func(dst []byte, r fn.Row) ([]byte, error) {
+			elements = elements[:0]
+			for rest := r.List(0); len(rest) > 0; {
+				elements = append(elements, rest.Next())
+			}
+			n := len(elements)
+			if len(r.Args) > 1 {
+				if n = r.Integer(1); n < 0 || n > len(elements) {
+					return nil, sqlerr.New(sqlerr.InvalidParameterValue, "sample size must be between 0 and %d", len(elements))
+				}
+			}
+			for i := range n {
+				j := i + rand.IntN(len(elements)-i)
+				dst, elements[j] = types.AppendElement(dst, elements[j]), elements[i]
+			}
+			return dst, nil
 		}
-		dst = hex.AppendEncode(dst, id[i:i+1])
 	}
-	return dst, nil
+	array := types.ArrayOf(t)
+	fs := []*fn.Function{fn.ScratchBuilder("array_shuffle", array, pick, array), fn.ScratchBuilder("array_sample", array, pick, array, types.Int32)}
+	fs[0].Volatile, fs[1].Volatile = true, true
+	return fs
 }
 
 func sleeping(name string, t types.Type, seconds func(fn.Row) float64) *fn.Function {

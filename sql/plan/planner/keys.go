@@ -22,7 +22,7 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 		n.Key = c.Relation(op.Relation).StreamKey()
 	case *plan.SourceScan:
 		n.Key = slices.Clone(c.Relation(op.Relation).Key)
-	case *plan.Values, *plan.SystemScan:
+	case *plan.Values, *plan.SystemScan, *plan.Recursion, *plan.LastRound:
 		n.Key = []int{len(n.Columns)}
 		n.Columns = append(n.Columns, types.Field{Name: rowIDName, Type: types.RowID})
 	case *plan.Project:

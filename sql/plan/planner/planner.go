@@ -37,6 +37,11 @@ func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
 	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
 	root = settle(root, false)
 	dropCopies(root)
+	root.Walk(func(n *plan.Node) {
+		if op, ok := n.Op.(*plan.Recursion); ok {
+			n.Inputs = []*plan.Node{op.Start, op.Step}
+		}
+	})
 	return root
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
-	"github.com/weirdb/weir/sql/types"
 )
 
 // largestQueryTopN is the most rows that a query picks with a TopN. For more,
@@ -41,11 +40,7 @@ func useLimits(n *plan.Node) *plan.Node {
 // wholePartitions returns the pushDown rule of a node that works on each partition
 // apart: a conjunct may pass it if it keeps or drops all the rows of one.
 func wholePartitions(n *plan.Node, partition []int) func(*expr.Expr) *expr.Expr {
-	uniform := func(c int) bool {
-		// An expression can tell 1.0 from 1.00, 0 from -0, and a day from 24 hours.
-		leaf := n.Columns[c].Type.Leaf()
-		return slices.Contains(partition, c) && !slices.Contains([]types.Type{types.Numeric, types.Float32, types.Float64, types.Interval}, leaf)
-	}
+	uniform := func(c int) bool { return slices.Contains(partition, c) && n.Columns[c].Type.Exact() }
 	return func(e *expr.Expr) *expr.Expr {
 		if e.MayFail() || !reads(e, uniform) {
 			return nil

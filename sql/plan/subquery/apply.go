@@ -45,7 +45,7 @@ func (a *apply) bind(e *expr.Expr, columns []*expr.Expr) *expr.Expr {
 			return a.count(a.links[i].Value)
 		}
 		return nil
-	})
+	}).WithoutImages()
 }
 
 func (a *apply) bindAll(exprs, columns []*expr.Expr) []*expr.Expr {

@@ -170,7 +170,8 @@ func (f *Flattener) Lateral(n *plan.Node, links []Link) *plan.Node {
 		right = filter(right, on...)
 	}
 	r := f.widen(f.Flatten(left))
-	values, present := r.apply(links).extend(f.Flatten(right), keep)
+	right = f.Flatten(right)
+	values, present := r.apply(f.exactly(right, links)).extend(right, keep)
 	for i, e := range values {
 		values[i] = guarded(present, e)
 	}

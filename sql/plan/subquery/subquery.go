@@ -72,7 +72,7 @@ func (f *Flattener) Exists(root *plan.Node, links []Link) *expr.Expr {
 
 func (f *Flattener) add(kind expr.Kind, t types.Type, root *plan.Node, links []Link) *expr.Expr {
 	e, b := &expr.Expr{Kind: kind, Type: t, Column: len(f.bodies)}, body{root: root}
-	for _, l := range links {
+	for _, l := range f.exactly(root, links) {
 		e.Args, b.outers = append(e.Args, l.Value), append(b.outers, l.Outer.Column)
 	}
 	f.bodies = append(f.bodies, b)

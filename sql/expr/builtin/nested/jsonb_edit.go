@@ -14,6 +14,7 @@ var (
 	errObjectIndex      = invalid("cannot delete from object using integer index")
 	errScalarDeletePath = invalid("cannot delete path in scalar")
 	errScalarSetPath    = invalid("cannot set path in scalar")
+	errTreatment        = invalid(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
 )
 
 func editors() []*fn.Function {
@@ -31,6 +32,9 @@ func editors() []*fn.Function {
 		fn.Builder("-", j, deleteKeys(isListed), j, texts),
 		fn.Builder("jsonb_set", j, editing(create, create), j, texts, j),
 		fn.Builder("jsonb_set", j, editing(replace, create), j, texts, j, types.Bool),
+		fn.Builder("jsonb_set_lax", j, setLax, j, texts, j).WithNulls(),
+		fn.Builder("jsonb_set_lax", j, setLax, j, texts, j, types.Bool).WithNulls(),
+		fn.Builder("jsonb_set_lax", j, setLax, j, texts, j, types.Bool, types.Text).WithNulls(),
 		fn.Builder("jsonb_insert", j, editing(insertBefore, insertBefore), j, texts, j),
 		fn.Builder("jsonb_insert", j, editing(insertBefore, insertAfter), j, texts, j, types.Bool),
 	)
@@ -141,23 +145,58 @@ type edit struct {
 // or absent, and for one that is true.
 func editing(ifFalse, ifTrue action) fn.RowFunc {
 	return func(dst []byte, r fn.Row) ([]byte, error) {
-		e, v := edit{action: ifFalse}, value(r, 0)
+		e := edit{action: ifFalse}
 		if len(r.Args) > 2 {
 			e.value = value(r, 2)
 		}
 		if len(r.Args) > 3 && types.Load[bool](r.Raw(3)) {
 			e.action = ifTrue
 		}
-		switch {
-		case v.IsScalar() && e.action == remove:
-			return nil, errScalarDeletePath
-		case v.IsScalar():
-			return nil, errScalarSetPath
-		case len(r.List(1)) == 0 || v.Len() == 0 && e.action < create:
-			return append(dst, v...), nil
-		}
-		return e.apply(dst, v, r.List(1))
+		return e.start(dst, value(r, 0), r.List(1))
 	}
+}
+
+var jsonNull = jsonb.Value(jsonb.AppendNull(nil))
+
+// setLax is jsonb_set with a fifth argument, which says what a NULL for the new value does.
+func setLax(dst []byte, r fn.Row) ([]byte, error) {
+	e, treatment := edit{action: create, value: jsonNull}, []byte("use_json_null")
+	switch {
+	case r.Null(0) || r.Null(1) || len(r.Args) > 3 && r.Null(3):
+		return nil, fn.ErrNull
+	case len(r.Args) > 4 && r.Null(4):
+		return nil, errTreatment
+	case len(r.Args) > 4:
+		treatment = r.Raw(4)
+	}
+	if len(r.Args) > 3 && !fn.Arg[bool](r, 3) {
+		e.action = replace
+	}
+	switch {
+	case !r.Null(2):
+		e.value = value(r, 2)
+	case string(treatment) == "delete_key":
+		e = edit{action: remove}
+	case string(treatment) == "return_target":
+		return append(dst, r.Raw(0)...), nil
+	case string(treatment) == "raise_exception":
+		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "JSON value must not be null")
+	case string(treatment) != "use_json_null":
+		return nil, errTreatment
+	}
+	return e.start(dst, value(r, 0), r.List(1))
+}
+
+func (e *edit) start(dst []byte, v jsonb.Value, path types.List) ([]byte, error) {
+	switch {
+	case v.IsScalar() && e.action == remove:
+		return nil, errScalarDeletePath
+	case v.IsScalar():
+		return nil, errScalarSetPath
+	case len(path) == 0 || v.Len() == 0 && e.action < create:
+		return append(dst, v...), nil
+	}
+	return e.apply(dst, v, path)
 }
 
 func (e *edit) apply(dst []byte, v jsonb.Value, path types.List) ([]byte, error) {

@@ -43,7 +43,9 @@ func Binary() fn.Family {
 		fn.ScratchBuilder("hmac", b, authenticating(1, 0), t, b, t), fn.ScratchBuilder("hmac", b, authenticating(0, 1), b, b, t),
 		fn.ScratchBuilder("hmac", b, authenticating(0, 1), t, t, t),
 		fn.ScratchBuilder("encrypt", b, ciphering(true), b, b, t), fn.ScratchBuilder("decrypt", b, ciphering(false), b, b, t),
-		fn.Builder("int8send", b, func(dst []byte, r fn.Row) ([]byte, error) { return long.AppendBinary(dst, r.Raw(0)), nil }, long).NeverFails(),
+		fn.ScratchBuilder("digest", b, digesting, b, t), fn.ScratchBuilder("digest", b, digesting, t, t),
+		sending("int2send", types.Int16), sending("int4send", n), sending("int8send", long),
+		sending("float4send", types.Float32), sending("float8send", types.Float64), sending("uuid_send", types.UUID),
 		fn.Builder("int8recv", long, func(dst []byte, r fn.Row) ([]byte, error) { return long.ParseBinary(dst, r.Raw(0)) }, b),
 		fn.Unary("inet_aton", fn.Text, fn.Bigint, parseIPv4), fn.Builder("inet_ntoa", t, printIPv4, long),
 	}
@@ -54,9 +56,13 @@ func Binary() fn.Family {
 		}, b).NeverFails())
 	}
 	return fn.NewFamily("Bytes, encodings and hashes", "`encode` and `decode` take `hex`, `base64` and `escape`. `convert_from` and `convert_to` take `UTF8`, "+
-		"`SQL_ASCII`, `LATIN1`, `LATIN2`, `LATIN9` and `WIN1250` to `WIN1252`. `hmac` takes the data, the key and the name of a hash, as in pgcrypto; "+
+		"`SQL_ASCII`, `LATIN1`, `LATIN2`, `LATIN9` and `WIN1250` to `WIN1252`. `digest` takes the data and the name of a hash. `hmac` takes the data, the key and the name of a hash, as in pgcrypto; "+
 		"given `text` and `bytea`, it takes the key first, as in RisingWave. `encrypt` and `decrypt` take `aes[-cbc|-ecb][/pad:pkcs|/pad:none]`, as in pgcrypto.",
 		fs, radix("to_hex", 16), radix("to_oct", 8), radix("to_bin", 2))
+}
+
+func sending(name string, t types.Type) *fn.Function {
+	return fn.Builder(name, types.Bytea, func(dst []byte, r fn.Row) ([]byte, error) { return t.AppendBinary(dst, r.Raw(0)), nil }, t).NeverFails()
 }
 
 func radix(name string, base int) []*fn.Function {

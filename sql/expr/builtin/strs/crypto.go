@@ -35,15 +35,36 @@ func sum(dst []byte, h hash.Hash, data []byte) []byte {
 	return h.Sum(dst)
 }
 
+func findHash(name []byte) (func() hash.Hash, error) {
+	if newHash := hashes[strings.ToLower(string(name))]; newHash != nil {
+		return newHash, nil
+	}
+	return nil, sqlerr.New(sqlerr.InvalidParameterValue, `no such hash algorithm: "%.63s"`, name)
+}
+
+func digesting() fn.RowFunc {
+	byName := fn.Remembering(func(name []byte) (hash.Hash, error) {
+		newHash, err := findHash(name)
+		if err != nil {
+			return nil, err
+		}
+		return newHash(), nil
+	})
+	return func(dst []byte, r fn.Row) ([]byte, error) {
+		h, err := byName(r.Raw(1))
+		if err != nil {
+			return nil, err
+		}
+		return sum(dst, h, r.Raw(0)), nil
+	}
+}
+
 // authenticating is hmac with its data and its key at the given arguments.
 func authenticating(data, key int) func() fn.RowFunc {
 	return func() fn.RowFunc {
 		byName := fn.Remembering(func(name []byte) (func([]byte) (hash.Hash, error), error) {
-			newHash := hashes[strings.ToLower(string(name))]
-			if newHash == nil {
-				return nil, sqlerr.New(sqlerr.InvalidParameterValue, `no such hash algorithm: "%.63s"`, name)
-			}
-			return fn.Remembering(func(key []byte) (hash.Hash, error) { return hmac.New(newHash, key), nil }), nil
+			newHash, err := findHash(name)
+			return fn.Remembering(func(key []byte) (hash.Hash, error) { return hmac.New(newHash, key), nil }), err
 		})
 		return func(dst []byte, r fn.Row) ([]byte, error) {
 			byKey, err := byName(r.Raw(2))

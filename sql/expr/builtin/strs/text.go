@@ -46,9 +46,11 @@ func Text() fn.Family {
 		fn.Builder("replace", t, replace, t, t, t),
 		fn.Builder("split_part", t, splitPart, t, t, n),
 		fn.Builder("repeat", t, repeat, t, n),
+		fn.Builder("unistr", t, unescapeUnicode, t),
+		fn.Stateful("levenshtein", fn.Text, fn.Text, fn.Integer, editDistance),
 	}
 	return fn.NewFamily("Text", "Positions and lengths count characters in `text` and bytes in `bytea`. "+
-		"`lower` and `upper` map each Unicode character to one other.",
+		"`lower` and `upper` map each Unicode character to one other. `levenshtein` takes up to 255 characters a side, as in fuzzystrmatch.",
 		slices.Concat(fs, characterFunctions(),
 			stringFunctions(fn.Text, SkipCharacters), stringFunctions(fn.Bytea, func(s []byte, n int) int { return min(n, len(s)) }),
 			trimFunctions("btrim", true, true), trimFunctions("trim", true, true), trimFunctions("ltrim", true, false), trimFunctions("rtrim", false, true),

@@ -157,7 +157,7 @@ func (l *keywordList) addYears() {
 		l.like = keyword{grain: datetime.Day, calendar: gregorian}
 		l.numeral("YYYY"[:i+1], yearSlot, i+1, func(m *moment) int64 { return m.ofEra(m.year) % modulus })
 		l.like.calendar = isoWeeks
-		l.narrow("IYYY"[:i+1], yearSlot, i+1, func(m *moment) int64 { return m.ofEra(m.thursday().year) % modulus })
+		l.numeral("IYYY"[:i+1], yearSlot, i+1, func(m *moment) int64 { return m.ofEra(m.thursday().year) % modulus })
 	}
 	l.like.calendar = gregorian
 	l.add("Y,YYY", groupedYearSlot, 1, func(dst []byte, m *moment, _ bool) []byte {

@@ -1,0 +1,64 @@
+package binder
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
+)
+
+// configuringCalls returns the calls that a query is sure to make exactly once.
+func configuringCalls(s *pg.SelectStmt) (calls []*pg.FuncCall) {
+	if len(s.FromClause) == 0 && s.WhereClause == nil && s.HavingClause == nil && !ordered(s) {
+		for _, item := range s.TargetList {
+			calls = append(calls, item.GetResTarget().Val.GetFuncCall())
+		}
+	}
+	return calls
+}
+
+// settingCall binds current_setting and set_config, which are constants of their statement.
+// It returns nil for any other call.
+func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr {
+	var params []types.Type
+	switch {
+	case name == "current_setting" && (len(f.Args) == 1 || len(f.Args) == 2):
+		params = []types.Type{types.Text, types.Bool}
+	case name == "set_config" && len(f.Args) == 3:
+		params = []types.Type{types.Text, types.Text, types.Bool}
+		b.refuse(!slices.Contains(b.configuring, f), f, "set_config other than as an output of a SELECT that has no FROM or WHERE")
+	default:
+		return nil
+	}
+	b.checkSession(f, name)
+	args := make([]types.Value, len(params))
+	for i, e := range b.expressions(c, f.Args) {
+		b.refuse(len(e.Columns()) > 0, at{f.Args[i]}, "an argument of "+name+" that is not constant")
+		args[i] = b.constant(at{f.Args[i]}, b.implicit(at{f.Args[i]}, e, params[i]), params[i])
+	}
+	if args[0].Null {
+		return expr.Const(types.Null(types.Text))
+	}
+	setting, flag := strings.ToLower(string(args[0].Raw)), args[len(args)-1]
+	flagged := len(flag.Raw) > 0 && types.Load[bool](flag.Raw)
+	if name == "set_config" {
+		b.refuse(args[1].Null && !b.describing, f, "set_config to NULL")
+		b.configured = append(b.configured, Set{Name: setting, Value: string(args[1].Raw), Local: flagged})
+	}
+	for _, set := range slices.Backward(b.configured) {
+		if set.Name == setting {
+			return expr.Const(types.TextValue(set.Value))
+		}
+	}
+	b.refuse(b.Show == nil, f, name+" outside a session")
+	value, err := b.Show(setting)
+	if err != nil && (flagged || flag.Null) && sqlerr.From(err).Code == sqlerr.UndefinedObject {
+		return expr.Const(types.Null(types.Text))
+	}
+	b.check(f, err)
+	return expr.Const(types.TextValue(value))
+}
