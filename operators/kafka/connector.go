@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/storage/budget"
@@ -31,6 +32,7 @@ type Connector struct {
 	latest  atomic.Pointer[catalog.Relation]
 	options options
 	client  *client.Client
+	format  *format.Format
 	intake  *intake
 	leave   func() // the intake
 	logger  *slog.Logger
@@ -73,7 +75,12 @@ func Open(rel *catalog.Relation, memory *budget.Budget, logger *slog.Logger) (*C
 	if err := o.checkEventTime(rel); err != nil {
 		return nil, err
 	}
-	if _, err := newLayout(rel, nil); err != nil {
+	f, err := format.Open(rel.Connector, memory, rel.Name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := newLayout(rel, f, nil); err != nil {
+		f.Close()
 		return nil, err
 	}
 	intake, leave := joinIntake(memory)
@@ -81,6 +88,7 @@ func Open(rel *catalog.Relation, memory *budget.Budget, logger *slog.Logger) (*C
 		relation:  rel,
 		options:   o,
 		client:    client.New(o.cluster),
+		format:    f,
 		intake:    intake,
 		leave:     leave,
 		logger:    logger,
@@ -99,6 +107,7 @@ func (c *Connector) name() string { return c.latest.Load().FullName().String() }
 // Close drops the connections to the brokers. The Sources are closed first.
 func (c *Connector) Close() {
 	c.client.Close()
+	c.format.Close()
 	c.leave()
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/types"
@@ -75,9 +76,15 @@ func (s *Source) read(f *feed, end int64, allowance *int) (finished bool, err er
 		if !records.Next() || records.Offset >= limit {
 			break
 		}
-		*allowance -= max(len(records.Key)+len(records.Value), recordCost)
 		id.Sequence = uint64(records.Offset)
-		refusal := s.emitter.decode(records, p.id, id)
+		rows := s.emitter.rows.Len()
+		bytes, refusal := s.emitter.decode(records, p.id, id)
+		if *allowance -= max(bytes, recordCost); refusal != nil {
+			if pending, ok := errors.AsType[*format.Pending](refusal); ok {
+				s.await(f, pending)
+				return true, nil
+			}
+		}
 		switch {
 		case !isHead: // the head has been here, and kept the dead letters
 		case refusal != nil:
@@ -93,7 +100,7 @@ func (s *Source) read(f *feed, end int64, allowance *int) (finished bool, err er
 			}
 			p.Proven, p.Failures = true, 0
 		}
-		if refusal == nil && s.emitter.judge != nil {
+		if s.emitter.judge != nil && s.emitter.rows.Len() > rows {
 			if err := s.screen(p, at, id, records); err != nil {
 				return false, err
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/eventtime"
+	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -29,7 +30,9 @@ type emitter struct {
 	rows     *batch.Batch
 	// bytes estimates the size of rows from above, by that of the records.
 	bytes int
-	view  batch.Batch
+	// measured are the columns whose values can be much larger than their records.
+	measured []*batch.Column
+	view     batch.Batch
 }
 
 type reader struct {
@@ -37,8 +40,8 @@ type reader struct {
 	out     operators.Output
 }
 
-func newEmitter(rel *catalog.Relation, clock func() int64) (*emitter, error) {
-	layout, err := newLayout(rel, clock)
+func newEmitter(rel *catalog.Relation, f *format.Format, clock func() int64) (*emitter, error) {
+	layout, err := newLayout(rel, f, clock)
 	e := &emitter{layout: layout, readers: map[plan.TableID]reader{}, rows: batch.New(rel.Types())}
 	if err == nil && rel.EventTime != nil {
 		e.judge, err = eventtime.NewJudge(rel)
@@ -78,18 +81,26 @@ func (e *emitter) address(audience []plan.TableID) error {
 		}
 	}
 	e.layout.aim(built)
+	e.measured = slices.DeleteFunc(built, func(c *batch.Column) bool { return c == nil || c.Type().Width() > 0 || !e.layout.format.Expands() })
 	return nil
 }
 
-// decode adds the current record's row, or nothing and the reason why not.
-func (e *emitter) decode(r *client.Records, partition int32, id types.ID) error {
-	op, err := e.layout.append(r, partition, id)
-	if err != nil {
-		return err
+// decode adds the current record's rows, or nothing and the reason why not. It returns
+// about how many bytes it has handled.
+func (e *emitter) decode(r *client.Records, partition int32, id types.ID) (bytes int, err error) {
+	before := e.measure()
+	e.rows.Ops, err = e.layout.append(e.rows.Ops, r, partition, id)
+	if bytes = max(r.Size(), e.measure()-before); err == nil {
+		e.bytes += bytes
 	}
-	e.rows.Ops = append(e.rows.Ops, op)
-	e.bytes += len(r.Key) + len(r.Value)
-	return nil
+	return bytes, err
+}
+
+func (e *emitter) measure() (bytes int) {
+	for _, c := range e.measured {
+		bytes += len(c.Buffer())
+	}
+	return bytes
 }
 
 // retract takes back the last row.
@@ -138,11 +149,10 @@ func (e *emitter) dropRows() {
 // release lets go of the buffers, which hold no rows.
 func (e *emitter) release() {
 	e.dropRows()
-	e.layout.value.decoder.Release()
-	e.layout.key.decoder.Release()
+	e.layout.release()
 }
 
 // capacity returns the bytes that the buffers occupy.
 func (e *emitter) capacity() int {
-	return e.rows.Capacity() + e.layout.value.decoder.Capacity() + e.layout.key.decoder.Capacity()
+	return e.rows.Capacity() + e.layout.capacity()
 }

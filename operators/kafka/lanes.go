@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
 )
 
@@ -26,6 +27,9 @@ type feed struct {
 	lane       *lane  // the one whose request it is in, if any
 	queued     int    // chunks
 	served     uint64 // when it last had its turn
+	// pending is the schema that the record at next needs, and resolving is set while it is asked for.
+	pending   *format.Pending
+	resolving bool
 }
 
 func (f *feed) live() bool { return f.cursor.feed == f }
@@ -97,6 +101,12 @@ func (s *Source) assign(p *partition, at *place, now time.Time) {
 		f.lane.cancel() // the old leader may never answer
 	}
 	if f.lane != nil || !s.requests.due(p.retry.until, now) {
+		return
+	}
+	if f.pending != nil {
+		if !f.resolving {
+			s.resolve(f)
+		}
 		return
 	}
 	if leader.Leader == "" {

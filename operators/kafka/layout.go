@@ -1,13 +1,13 @@
 package kafka
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/weirdb/weir/operators/format"
+	"github.com/weirdb/weir/operators/format/debezium"
+	"github.com/weirdb/weir/operators/format/fill"
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -24,7 +24,11 @@ import (
 // depend on how much of the topic had been compacted.
 type layout struct {
 	columns []catalog.Column
+	format  *format.Format
 	upsert  bool
+	// changes replaces the decoders of value and key under FORMAT DEBEZIUM.
+	changes *debezium.Decoder
+	parts   []*part
 	// value and key are the columns that are decoded from each.
 	value, key fields
 	// checked are the columns of the envelope that can refuse a record, and
@@ -53,9 +57,11 @@ type other struct {
 
 var errNoKey = errors.New("the record has no key")
 
-func newLayout(rel *catalog.Relation, clock func() int64) (l *layout, err error) {
-	l = &layout{columns: slices.Clone(rel.Columns), upsert: rel.Connector.Format == format.Upsert, clock: clock}
+func newLayout(rel *catalog.Relation, f *format.Format, clock func() int64) (l *layout, err error) {
+	l = &layout{columns: slices.Clone(rel.Columns), format: f, upsert: rel.Connector.Format == catalog.FormatUpsert, clock: clock}
 	identified := false
+	var listed []catalog.Column // those that a value has, of which some are passed over
+	var passed []int
 	for i := range l.columns {
 		c := &l.columns[i]
 		if c.Type == types.RowID {
@@ -71,9 +77,11 @@ func newLayout(rel *catalog.Relation, clock func() int64) (l *layout, err error)
 		}
 		switch {
 		case c.Origin == catalog.FromValue && primary && l.upsert:
-			l.key.places = append(l.key.places, i)
+			l.key.places, passed, listed = append(l.key.places, i), append(passed, len(listed)), append(listed, *c)
 		case c.Origin == catalog.FromValue:
-			l.value.places = append(l.value.places, i)
+			l.value.places, listed = append(l.value.places, i), append(listed, *c)
+		case c.Origin == catalog.FromHeader, c.Origin == catalog.FromPayload:
+			l.parts = append(l.parts, newPart(c, i))
 		case c.Origin == catalog.FromKey, c.Origin == catalog.FromTimestamp && c.NotNull:
 			l.checked = append(l.checked, i)
 		}
@@ -81,19 +89,55 @@ func newLayout(rel *catalog.Relation, clock func() int64) (l *layout, err error)
 	if l.upsert && !identified {
 		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "FORMAT UPSERT needs a table with a primary key that the record's key gives")
 	}
-	if l.value.decoder, err = format.NewDecoder(rel.Connector, l.value.declare(l.columns)); err != nil {
+	l.value.into, l.key.into = make([]*batch.Column, len(l.value.places)), make([]*batch.Column, len(l.key.places))
+	if rel.Upsert.Follows {
+		l.changes, err = f.NewChangeDecoder(rel)
+		return l, err
+	}
+	if l.value.decoder, err = f.NewDecoder(listed, passed); err != nil {
 		return nil, err
 	}
-	l.key.decoder, err = format.NewKeyDecoder(rel.Connector, l.key.declare(l.columns))
+	l.key.decoder, err = f.NewKeyDecoder(l.columnsOf(&l.key))
 	return l, err
 }
 
-func (f *fields) declare(all []catalog.Column) (columns []catalog.Column) {
+func (l *layout) columnsOf(f *fields) (columns []catalog.Column) {
 	for _, i := range f.places {
-		columns = append(columns, all[i])
+		columns = append(columns, l.columns[i])
 	}
-	f.into = make([]*batch.Column, len(columns))
 	return columns
+}
+
+// buffers is a decoder, as far as its memory goes.
+type buffers interface {
+	Capacity() int
+	Release()
+}
+
+func (l *layout) decoders() []buffers {
+	if l.changes != nil {
+		return []buffers{l.changes}
+	}
+	return []buffers{l.value.decoder, l.key.decoder}
+}
+
+func (l *layout) capacity() (bytes int) {
+	for _, d := range l.decoders() {
+		bytes += d.Capacity()
+	}
+	for _, p := range l.parts {
+		bytes += p.row[0].Capacity()
+	}
+	return bytes
+}
+
+func (l *layout) release() {
+	for _, d := range l.decoders() {
+		d.Release()
+	}
+	for _, p := range l.parts {
+		p.row[0] = batch.NewColumn(p.declared.Type)
+	}
 }
 
 // aim makes rows go to built, which has nil for each column that nobody uses.
@@ -103,25 +147,57 @@ func (l *layout) aim(built []*batch.Column) {
 			f.into[at] = built[i]
 		}
 	}
+	if l.changes != nil {
+		l.changes.Aim(built)
+	}
+	for _, p := range l.parts {
+		p.into = built[p.place]
+	}
 	l.ids, l.others = nil, nil
+	filled := []catalog.Origin{catalog.FromValue, catalog.FromHeader, catalog.FromPayload, catalog.FromChange}
 	for i, c := range l.columns {
 		if c.Type == types.RowID {
 			l.ids = built[i]
-		} else if c.Origin != catalog.FromValue && built[i] != nil {
+		} else if !slices.Contains(filled, c.Origin) && built[i] != nil {
 			l.others = append(l.others, other{c.Origin, built[i]})
 		}
 	}
 }
 
-// append adds the current record to the columns, or nothing and the reason why not.
-func (l *layout) append(r *client.Records, partition int32, id types.ID) (op batch.Op, err error) {
-	if l.keyed || len(l.checked) > 0 {
+// append adds the current record's rows to the columns and their ops to ops, or nothing and
+// the reason why not. A record can stand for no row, and one of Debezium's for two.
+func (l *layout) append(ops []batch.Op, r *client.Records, partition int32, id types.ID) (_ []batch.Op, err error) {
+	if l.keyed || len(l.checked)+len(l.parts) > 0 {
+		if err := l.check(r); err != nil {
+			return ops, err
+		}
+	}
+	before, op := len(ops), batch.Insert
+	switch {
+	case l.changes != nil:
+		ops, err = l.changes.Append(ops, r.Key, r.Value, partition)
+	case l.upsert:
 		op, err = l.appendKeyed(r)
-	} else {
+	default:
 		err = l.value.decoder.Decode(r.Value, l.value.into)
 	}
-	if err != nil {
-		return op, err
+	if err == nil && l.changes == nil {
+		ops = append(ops, op)
+	} else if errors.Is(err, fill.ErrNoRow) {
+		err = nil
+	}
+	for range len(ops) - before {
+		l.appendOthers(r, partition, id)
+	}
+	return ops, err
+}
+
+// appendOthers fills the columns that no decoder has.
+func (l *layout) appendOthers(r *client.Records, partition int32, id types.ID) {
+	for _, p := range l.parts {
+		if p.into != nil {
+			p.into.AppendRow(p.row[0], 0)
+		}
 	}
 	if l.ids != nil {
 		batch.Append(l.ids, id)
@@ -142,7 +218,6 @@ func (l *layout) append(r *client.Records, partition int32, id types.ID) (op bat
 			o.column.AppendNull()
 		}
 	}
-	return op, nil
 }
 
 // hasTimestamp is false for -1, which is Kafka's none, and for what no timestamptz holds.
@@ -150,37 +225,42 @@ func hasTimestamp(r *client.Records) bool {
 	return r.Timestamp >= 0 && r.Timestamp <= datetime.MaxTimestamp/1000
 }
 
-// appendKeyed decodes a record of which more than the value matters.
-func (l *layout) appendKeyed(r *client.Records) (batch.Op, error) {
+// check reads all of a record but its fields.
+func (l *layout) check(r *client.Records) error {
 	if l.keyed && len(r.Key) == 0 {
-		return 0, errNoKey
+		return errNoKey
 	}
-	tombstone := l.upsert && len(r.Value) == 0
 	for _, i := range l.checked {
 		if err := checkEnvelope(&l.columns[i], r); err != nil {
-			return 0, err
+			return err
 		}
 	}
+	// A delete needs none of the parts, and a tombstone may lack them.
+	deletes := (l.upsert || l.changes != nil) && l.format.IsTombstone(r.Value)
+	for _, p := range l.parts {
+		if err := p.read(r); err != nil && !deletes {
+			return err
+		} else if p.row[0].Len() == 0 {
+			p.row[0].AppendNull()
+		}
+	}
+	return nil
+}
+
+// appendKeyed decodes a record under FORMAT UPSERT.
+func (l *layout) appendKeyed(r *client.Records) (batch.Op, error) {
 	if len(l.key.places) > 0 {
 		if err := l.key.decoder.Decode(r.Key, l.key.into); err != nil {
 			return 0, unusableKey(r.Key, err)
 		}
 	}
-	if tombstone {
-		for _, c := range l.value.into {
-			if c != nil {
-				c.AppendNull()
-			}
-		}
+	if l.format.IsTombstone(r.Value) {
+		fill.AppendNulls(l.value.into...)
 		return batch.Delete, nil
 	}
 	err := l.value.decoder.Decode(r.Value, l.value.into)
 	if err != nil {
-		for _, c := range l.key.into {
-			if c != nil {
-				c.Truncate(c.Len() - 1)
-			}
-		}
+		fill.Retract(l.key.into...)
 	}
 	return batch.Insert, err
 }
@@ -194,7 +274,7 @@ func checkEnvelope(c *catalog.Column, r *client.Records) error {
 		}
 	case r.Key == nil && c.NotNull:
 		return fmt.Errorf("%w, but column %q is NOT NULL", errNoKey, c.Name)
-	case c.Type == types.Text && (!utf8.Valid(r.Key) || bytes.IndexByte(r.Key, 0) >= 0):
+	case c.Type == types.Text && !isText(r.Key):
 		return unusableKey(r.Key, fmt.Errorf("column %q is text, which is UTF-8 without zero bytes", c.Name))
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -113,14 +114,14 @@ func TestUpsertsAreNamedByTheRecordsKey(t *testing.T) {
 		}},
 	} {
 		rel := upserts(declare("broker", "topic"), table.key...)
-		e, err := newEmitter(rel, nil)
+		e, err := newEmitter(rel, formatOf(t, rel), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		e.layout.aim(e.rows.Columns)
 		for _, c := range table.cases {
 			record := &client.Records{Key: []byte(c[0]), Value: []byte(c[1])}
-			if err := e.decode(record, 0, types.ID{}); err != nil {
+			if _, err := e.decode(record, 0, types.ID{}); err != nil {
 				if !strings.Contains(err.Error(), c[2]) || e.rows.Columns[0].Len() > 0 {
 					t.Errorf("%q: %v, and %d keys are left", c, err, e.rows.Columns[0].Len())
 				}
@@ -130,7 +131,7 @@ func TestUpsertsAreNamedByTheRecordsKey(t *testing.T) {
 			if _ = got.Emit(e.rows); got[0] != c[2] {
 				t.Errorf("%q: got %q", c, got)
 			}
-			if n := testing.AllocsPerRun(100, func() { _ = e.decode(record, 0, types.ID{}); e.rows.Reset() }); n > 0 {
+			if n := testing.AllocsPerRun(100, func() { _, _ = e.decode(record, 0, types.ID{}); e.rows.Reset() }); n > 0 {
 				t.Errorf("%q: %v allocations", c, n)
 			}
 		}
@@ -138,8 +139,18 @@ func TestUpsertsAreNamedByTheRecordsKey(t *testing.T) {
 }
 
 func TestUpsertNeedsAKeyThatATombstoneHas(t *testing.T) {
-	_, err := newLayout(upserts(declare("broker", "topic")), nil)
+	rel := upserts(declare("broker", "topic"))
+	_, err := newLayout(rel, formatOf(t, rel), nil)
 	expectError(t, err, "42P16", "primary key")
-	_, err = newLayout(upserts(declare("broker", "topic"), catalog.Column{Name: "o", Type: types.Int64, Origin: catalog.FromOffset}), nil)
+	rel = upserts(declare("broker", "topic"), catalog.Column{Name: "o", Type: types.Int64, Origin: catalog.FromOffset})
+	_, err = newLayout(rel, formatOf(t, rel), nil)
 	expectError(t, err, "42P16", `column "o"`)
+}
+
+func formatOf(t *testing.T, rel *catalog.Relation) *format.Format {
+	f, err := format.Open(rel.Connector, budget.New(0), rel.Name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
 }

@@ -57,7 +57,7 @@ func TestPrepareNamesWhatIsMissing(t *testing.T) {
 	if _, err := Prepare(cancelled, absent); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	absent.Connector.Encoding = "AVRO"
+	absent.Connector.Encoding = "PARQUET"
 	_, err := Prepare(t.Context(), absent)
 	expectError(t, err, "0A000")
 

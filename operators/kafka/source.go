@@ -59,7 +59,7 @@ var _ operators.Source = (*Source)(nil)
 func (c *Connector) NewSource(env operators.Env) (*Source, error) {
 	shard := env.State
 	declared := c.relation.Connector
-	emitter, err := newEmitter(c.latest.Load(), env.Now)
+	emitter, err := newEmitter(c.latest.Load(), c.format, env.Now)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ type combinedColumn struct {
 	// keeps is set if a written NULL leaves the stored value.
 	keeps bool
 	// isSet makes a stored NULL merge as the empty array, which puts a first write in order.
-	isSet bool
+	isSet    bool
+	isChange bool
 	// At most one of these is set.
 	merge     merge
 	generated *operators.Expression
@@ -36,6 +37,7 @@ func newCombiner(env operators.Env, r *catalog.Relation) (*combiner, error) {
 		// A version is taken whole: parts of two could exceed both.
 		partial := r.Upsert.OnConflict == catalog.UpdateIfNotNull && !slices.Contains(r.Upsert.Version, i)
 		column := combinedColumn{name: declared.Name, keeps: partial || declared.Merge != "", isSet: declared.Merge == catalog.Union}
+		column.isChange = declared.Origin == catalog.FromChange
 		c.hasSets = c.hasSets || column.isSet
 		var err error
 		switch {
@@ -53,13 +55,15 @@ func newCombiner(env operators.Env, r *catalog.Relation) (*combiner, error) {
 }
 
 // combine returns a batch of one row, lent until the next call. Old has one too.
-func (c *combiner) combine(old, b *batch.Batch, row int) (*batch.Batch, error) {
+func (c *combiner) combine(old, b *batch.Batch, row int, change catalog.Change) (*batch.Batch, error) {
 	c.row.Reset()
 	c.row.Ops = append(c.row.Ops, batch.Insert)
 	for i := range c.columns {
 		column, to, stored, written := &c.columns[i], c.row.Columns[i], old.Columns[i], b.Columns[i]
 		switch {
-		case column.keeps && written.IsNull(row):
+		case column.isChange && change != nil:
+			to.AppendRaw(change.Place())
+		case (column.keeps || change.Lacks(i)) && written.IsNull(row):
 			to.AppendRow(stored, 0)
 		case column.merge == nil || stored.IsNull(0) && !column.isSet:
 			to.AppendRow(written, row)

@@ -45,8 +45,11 @@ type Upsert struct {
 	expiry     *expiry        // nil unless keys expire
 	// eventTime is set if they expire by a watermark. No retraction is then emitted, and the time is part of the stream key.
 	eventTime *catalog.EventTime
-	combiner  *combiner // nil unless the relation combines writes
-	versions  codec.Keys
+	combiner  *combiner // nil unless the relation combines writes, or follows
+	follower  *follower // nil unless it follows another database
+	// combines is set if every row goes through the combiner, not only those that lack values.
+	combines bool
+	versions codec.Keys
 	// primary finds the NULL that a generated key can be. All else is checked earlier.
 	primary codec.Keys
 	nullKey error
@@ -106,7 +109,10 @@ func New(env operators.Env, r *catalog.Relation) (*Upsert, error) {
 	if u.rule.TTL > 0 || r.Forgets() {
 		u.expiry, err = newExpiry(env.State, u.rule)
 	}
-	if r.Combines() && err == nil {
+	if u.rule.Follows && err == nil {
+		u.follower, err = newFollower(env.State, r)
+	}
+	if u.combines = r.Combines(); (u.combines || u.rule.Follows) && err == nil {
 		u.combiner, err = newCombiner(env, r)
 	}
 	return u, err
@@ -160,7 +166,22 @@ func (u *Upsert) applyGathered(out operators.Output) error {
 }
 
 func (u *Upsert) applyAll(b *batch.Batch, out operators.Output) error {
-	if err := u.sort(b); err != nil {
+	u.layout.Prepare(b)
+	for from := 0; from < b.Len(); {
+		to := u.follower.nextTruncate(b, from)
+		err := u.applyRows(b, from, to, out)
+		if err == nil && to < b.Len() {
+			err = u.truncate(u.follower.changeOf(b, to), out)
+		}
+		if from = to + 1; err != nil {
+			return err
+		}
+	}
+	return operators.Drain(u.changes, out)
+}
+
+func (u *Upsert) applyRows(b *batch.Batch, from, to int, out operators.Output) error {
+	if err := u.sort(b, from, to); err != nil {
 		return err
 	}
 	for _, r := range u.requests {
@@ -171,16 +192,15 @@ func (u *Upsert) applyAll(b *batch.Batch, out operators.Output) error {
 			return err
 		}
 	}
-	return operators.Drain(u.changes, out)
+	return nil
 }
 
-// sort lists b's requests by key, so that the lookups move one way through the
+// sort lists some of b's requests by key, so that the lookups move one way through the
 // store's files. Those of one key keep their order.
-func (u *Upsert) sort(b *batch.Batch) error {
-	u.layout.Prepare(b)
+func (u *Upsert) sort(b *batch.Batch, from, to int) error {
 	u.requests, u.keys = u.requests[:0], u.keys[:0]
-	for row, op := range b.Ops {
-		switch {
+	for row := from; row < to; row++ {
+		switch op := b.Ops[row]; {
 		case op == batch.UpdateDelete: // the other half replaces the row
 		case u.primary.HasNull(b, row):
 			if err := u.env.Fail(op, u.nullKey); err != nil {
@@ -198,7 +218,11 @@ func (u *Upsert) sort(b *batch.Batch) error {
 
 // apply carries out one request.
 func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
-	old, err := u.lookUp(key)
+	change := u.follower.changeOf(b, row)
+	if change != nil && u.follower.truncated.Overtakes(change) {
+		return nil
+	}
+	old, err := u.lookUp(key, u.combines || change.Partial())
 	if err != nil {
 		return err
 	}
@@ -215,7 +239,12 @@ func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
 		return nil
 	case u.marked(b, row):
 		return u.bury(key, old)
-	case !exact && u.combiner != nil && (old.live || u.combiner.hasSets):
+	case change.Partial() || !exact && u.combines && (old.live || u.combiner.hasSets):
+		if !old.live && change.Partial() {
+			if kept, err := u.unfilled(change); !kept || err != nil {
+				return err
+			}
+		}
 		if !old.live {
 			u.old.Reset()
 			u.old.Ops = append(u.old.Ops, batch.Insert)
@@ -223,7 +252,7 @@ func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
 				c.AppendNull()
 			}
 		}
-		if b, err = u.combiner.combine(u.old, b, row); err != nil {
+		if b, err = u.combiner.combine(u.old, b, row, change); err != nil {
 			return err
 		}
 		row = 0
@@ -231,14 +260,15 @@ func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
 	return u.put(key, old, b, row)
 }
 
-func (u *Upsert) lookUp(key storage.Key) (e entry, err error) {
+// lookUp leaves a live row in old, if the rule reads it or it is to be combined.
+func (u *Upsert) lookUp(key storage.Key, combined bool) (e entry, err error) {
 	e.row, e.live, err = u.rows.Get(key)
 	switch {
 	case err != nil:
 		return e, err
 	case !e.live:
 		return u.lookUpTombstone(key)
-	case len(u.rule.Version) > 0 || u.combiner != nil:
+	case len(u.rule.Version) > 0 || combined:
 		u.old.Reset()
 		if err := u.layout.Rows.DecodeRow(batch.Insert, e.row, u.old); err != nil {
 			return e, err

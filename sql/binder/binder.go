@@ -45,6 +45,8 @@ type Context struct {
 	Prepared func(name string) (*parser.Statement, []types.Type, error)
 	// Show returns the value of a setting.
 	Show func(name string) (string, error)
+	// Derive gives a new connector the schemas that it names, and returns their columns. It may be nil.
+	Derive func(*catalog.Connector) ([]types.Field, error)
 	// Notice may be nil. Describe never calls it.
 	Notice func(sqlerr.Notice)
 }

@@ -54,6 +54,29 @@ var includable = map[catalog.Origin][]types.Type{
 	catalog.FromPartition: {types.Int32},
 	catalog.FromOffset:    {types.Int64},
 	catalog.FromTimestamp: {types.Timestamptz},
+	catalog.FromHeader:    {types.Bytea, types.Text},
+	catalog.FromPayload:   {types.JSONB, types.Bytea, types.Text},
+}
+
+// includedAs returns the name that a part has without AS, and the types that it can have.
+func includedAs(include parser.Include, encoding string) (name string, allowed []types.Type) {
+	name, allowed = "_rw_kafka_"+string(include.Part), includable[include.Part]
+	switch {
+	case include.Part == catalog.FromPayload && encoding != "JSON":
+		return name, allowed[1:]
+	case include.Part != catalog.FromHeader:
+		return name, allowed
+	case include.Header == nil:
+		header, _ := types.StructOf([]types.Field{{Name: "key", Type: types.Text}, {Name: "value", Type: types.Bytea}}) // it is within every limit
+		return name, []types.Type{types.ArrayOf(header)}
+	case include.Type == "":
+		return name + "_" + *include.Header, allowed
+	case include.Type == "bytea":
+		allowed = allowed[:1]
+	default:
+		allowed = allowed[1:]
+	}
+	return name + "_" + *include.Header + "_" + include.Type, allowed
 }
 
 // include fills a column from a part of each record. It adds the column, unless
@@ -63,13 +86,14 @@ func (b *binder) include(r *catalog.Relation, include parser.Include) {
 	switch {
 	case r.Connector == nil:
 		panic(b.fail(where, invalidTable("%s needs a connector", clause).WithHint("It takes a column from each Kafka record.")))
-	case included(r, include.Part) >= 0:
+	case included(r, include.Part) >= 0 && include.Part != catalog.FromHeader:
 		panic(b.fail(where, sqlerr.New(sqlerr.SyntaxError, "%s is given more than once", clause)))
 	}
-	name, allowed := cmp.Or(include.Name, "_rw_kafka_"+string(include.Part)), includable[include.Part]
+	name, allowed := includedAs(include, r.Connector.Encoding)
+	name = cmp.Or(include.Name, name)
 	i := slices.Index(columnNames(r), name)
 	if i < 0 || r.Columns[i].Origin != catalog.FromValue {
-		b.addColumn(where, r, catalog.Column{Name: name, Type: allowed[0], Origin: include.Part})
+		b.addColumn(where, r, catalog.Column{Name: name, Type: allowed[0], Origin: include.Part, Header: include.Header})
 		return
 	}
 	c := &r.Columns[i]
@@ -77,7 +101,7 @@ func (b *binder) include(r *catalog.Relation, include parser.Include) {
 		panic(b.fail(where, sqlerr.New(sqlerr.DatatypeMismatch, `%s cannot fill column "%s" of type %s`, clause, name, c.Type.Format(c.Modifier)).
 			WithHint("Declare it as %s, or leave it out of the list of columns.", allowed[len(allowed)-1])))
 	}
-	c.Origin = include.Part
+	c.Origin, c.Header = include.Part, include.Header
 }
 
 // included returns the column that holds a part of the record, or -1.
@@ -85,21 +109,25 @@ func included(r *catalog.Relation, part catalog.Origin) int {
 	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Origin == part })
 }
 
-// checkUpsertFormat makes sure that a record's key alone says which row to delete.
+// checkUpsertFormat makes sure that a record says which row to delete: by its key alone or,
+// if it is Debezium's, by the row as it was.
 func (b *binder) checkUpsertFormat(where place, r *catalog.Relation, c *parser.Create) {
-	const keys = "The primary key must be the column of INCLUDE KEY alone, or columns that are fields of the record's key."
+	format, keys := "FORMAT "+c.Format, "The primary key must be the column of INCLUDE KEY alone, or columns that are fields of the record's key."
+	if r.Upsert.Follows {
+		keys = "Declare the primary key that the table has upstream."
+	}
 	switch {
 	case r.Kind == catalog.Source:
-		panic(b.fail(where, invalidTable("a source cannot have FORMAT UPSERT").
+		panic(b.fail(where, invalidTable("a source cannot have %s", format).
 			WithHint("A source keeps no rows to replace or delete. Use CREATE TABLE, with a primary key.")))
 	case c.AppendOnly.Given:
-		panic(b.fail(where, errAppendOnly("FORMAT UPSERT")))
+		panic(b.fail(where, errAppendOnly(format)))
 	case len(r.Key) == 0:
-		panic(b.fail(where, invalidTable("FORMAT UPSERT needs a primary key").WithHint(keys)))
+		panic(b.fail(where, invalidTable("%s needs a primary key", format).WithHint(keys)))
 	}
 	for _, i := range r.Key {
-		if column := r.Columns[i]; column.Origin != catalog.FromValue && (column.Origin != catalog.FromKey || len(r.Key) > 1) {
-			panic(b.fail(where, invalidTable(`FORMAT UPSERT cannot have column "%s" in this primary key`, column.Name).WithHint(keys)))
+		if column := r.Columns[i]; column.Origin != catalog.FromValue && (column.Origin != catalog.FromKey || len(r.Key) > 1 || r.Upsert.Follows) {
+			panic(b.fail(where, invalidTable(`%s cannot have column "%s" in this primary key`, format, column.Name).WithHint(keys)))
 		}
 	}
 }

@@ -28,6 +28,12 @@ func (b *binder) create(c *parser.Create) Statement {
 	}
 	var named []catalog.Input // outside the query
 	switch {
+	case c.Query == nil && derives(c):
+		if c.IfNotExists && b.Catalog.Named(r.FullName()) != nil { // and the schema may be out of reach
+			b.skip(`relation "%s" already exists`, r.Name)
+			return &Amend{Tag: "CREATE " + strings.ToUpper(string(r.Kind))}
+		}
+		r = b.deriveTable(r, c)
 	case c.Query == nil:
 		b.defineTable(r, c)
 	case c.Kind == catalog.Table:
@@ -101,6 +107,10 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 	for _, include := range c.Includes {
 		b.include(r, include)
 	}
+	if len(r.Columns) == 0 && r.Connector != nil {
+		panic(b.fail(position(c.ListPosition), invalidTable("ENCODE %s has no schema to take the columns from", c.Encoding).
+			WithHint("Declare the columns after the name, as in (id bigint, name text), or name a schema of Avro or Protobuf.")))
+	}
 	b.refuse(len(r.Columns) == 0, position(c.Name.Position), "a "+string(r.Kind)+" with no columns")
 	b.defineDefaults(r, c.Elements)
 	b.generateColumns(r, generations)
@@ -111,7 +121,7 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 		}
 		r.Key, r.Columns[i].NotNull = append(r.Key, i), true
 	}
-	if c.Format == catalog.FormatUpsert {
+	if r.Upsert.Follows = c.Format == catalog.FormatDebezium; c.Format == catalog.FormatUpsert || r.Upsert.Follows {
 		b.checkUpsertFormat(position(c.FormatPosition), r, c)
 	}
 	b.defineUpsert(r, c, own)

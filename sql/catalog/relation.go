@@ -92,6 +92,8 @@ type Column struct {
 	Watermarked bool `json:",omitempty"`
 	// Origin says where a connector takes the column from.
 	Origin Origin `json:",omitempty"`
+	// Header names the one header that fills the column, if it does not hold them all.
+	Header *string `json:",omitempty"`
 	// Generated gives a Computed column's value, from columns that are not Computed.
 	Generated *expr.Expr `json:",omitempty"`
 	Merge     Merge      `json:",omitempty"`
@@ -126,6 +128,9 @@ const (
 	FromPartition Origin = "partition" // integer
 	FromOffset    Origin = "offset"    // bigint
 	FromTimestamp Origin = "timestamp" // timestamptz
+	FromHeader    Origin = "header"    // an array of names and values, or bytea or text for one header
+	FromPayload   Origin = "payload"   // jsonb, bytea or text: the value as it is
+	FromChange    Origin = "change"    // bytea: a Change
 	FromClock     Origin = "proctime"  // timestamptz: now() when the record is read
 	Computed      Origin = "computed"  // none: the connector leaves it NULL, for the plan to fill
 )
@@ -141,6 +146,8 @@ type Connector struct {
 	Format        string
 	Encoding      string
 	FormatOptions map[string]string `json:",omitempty"`
+	// Schemas are those that FormatOptions named, as they were when the connector was created.
+	Schemas Schemas `json:",omitzero"`
 	// Start is what the broker said when the connector was created.
 	Start Start
 

@@ -25,6 +25,9 @@ type Upsert struct {
 	Tombstones plan.TableID `json:",omitempty"`
 	// Expiries orders the keys by their last write, if there is a TTL, or by their time, if the table Forgets.
 	Expiries plan.TableID `json:",omitempty"`
+	// Follows is set if the rows come with a Change. Truncations then holds the last upstream TRUNCATE.
+	Follows     bool         `json:",omitempty"`
+	Truncations plan.TableID `json:",omitempty"`
 }
 
 // Conflict is the action of ON CONFLICT.
@@ -87,6 +90,9 @@ func (u *Upsert) tables(forgets bool) (ids []*plan.TableID) {
 	}
 	if u.TTL > 0 || forgets {
 		ids = append(ids, &u.Expiries)
+	}
+	if u.Follows {
+		ids = append(ids, &u.Truncations)
 	}
 	return ids
 }

@@ -60,6 +60,9 @@ type Include struct {
 	Part     catalog.Origin
 	Name     string
 	Position int
+	// Header is set if one header is named, and Type if a type follows it, as it is written.
+	Header *string
+	Type   string
 }
 
 // Watermark is WATERMARK FOR Column AS Expr [WITH TTL].
@@ -89,6 +92,9 @@ type Create struct {
 	// Elements holds the columns and constraints of a source or a table.
 	// A generated column that leaves out its type has no TypeName.
 	Elements []*pg.Node
+	// Star is the * among them. ListPosition is where their list begins, or would.
+	Star         Clause
+	ListPosition int
 	// ColumnNames renames the columns of a Query.
 	ColumnNames []string
 	// Query is set for a view, a sink and CREATE TABLE AS, which alone can have NoData.

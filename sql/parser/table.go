@@ -16,11 +16,10 @@ func (p *parser) table(c *Create) {
 	if p.at("as") {
 		p.unsupported("CREATE " + strings.ToUpper(string(c.Kind)) + " AS")
 	}
-	if p.at("with") || p.at("include") {
-		p.fail(sqlerr.Unsupported("a %s without a list of columns", c.Kind).
-			WithHint("Declare the columns after the name, as in (id bigint, name text)."))
+	c.ListPosition = p.position()
+	if !slices.ContainsFunc([]string{"with", "include", "append only"}, p.at) {
+		c.Elements = p.elements(c)
 	}
-	c.Elements = p.elements(c)
 	for p.tableClause(c) {
 	}
 	if p.at("as") {
@@ -53,7 +52,16 @@ type generation struct {
 func (p *parser) elements(c *Create) []*pg.Node {
 	tokens, count := p.tokens, 0
 	var generations []generation
+	var star []*pg.ScanToken // with one of the commas around it
 	p.list(func() {
+		if (p.at("* ,") || p.at("* )")) && star == nil {
+			c.Star, star = Clause{Given: true, Position: p.position()}, p.tokens[:2]
+			if at := len(tokens) - len(p.tokens); count > 0 || p.at("* )") {
+				star = tokens[max(at-1, 1) : at+1]
+			}
+			p.take(1)
+			return
+		}
 		if g, found := p.element(); found {
 			g.element = count
 			generations = append(generations, g)
@@ -67,6 +75,9 @@ func (p *parser) elements(c *Create) []*pg.Node {
 	columns := []byte(p.text(tokens))
 	if last := tokens[len(tokens)-2]; last.Token == comma && count > 1 { // which the dialect allows
 		columns[int(last.Start)-start] = ' '
+	}
+	for _, t := range star {
+		columns[int(t.Start)-start] = ' '
 	}
 	values := append([]byte{'0'}, bytes.Repeat([]byte{' '}, len(columns)-1)...)
 	for _, g := range generations {
@@ -207,18 +218,23 @@ func (p *parser) conflict() catalog.Conflict {
 	return catalog.Overwrite
 }
 
-var recordParts = []catalog.Origin{catalog.FromKey, catalog.FromPartition, catalog.FromOffset, catalog.FromTimestamp}
+var recordParts = []catalog.Origin{
+	catalog.FromKey, catalog.FromPartition, catalog.FromOffset, catalog.FromTimestamp, catalog.FromHeader, catalog.FromPayload,
+}
 
 func (p *parser) include(position int) Include {
 	include := Include{Part: catalog.Origin(p.word(0)), Position: position}
-	if p.at("header") || p.at("payload") {
-		p.unsupported("INCLUDE " + strings.ToUpper(p.word(0)))
-	}
 	if !slices.Contains(recordParts, include.Part) {
-		p.unexpected("KEY, PARTITION, OFFSET or TIMESTAMP")
+		p.unexpected("KEY, PARTITION, OFFSET, TIMESTAMP, HEADER or PAYLOAD")
 		return include
 	}
-	if p.take(1); p.accept("as") {
+	if p.take(1); include.Part == catalog.FromHeader && p.is(pg.Token_SCONST) {
+		include.Header = new(p.literal())
+		if slices.ContainsFunc([]string{"bytea", "varchar", "text"}, p.at) {
+			include.Type = p.label()
+		}
+	}
+	if p.accept("as") {
 		include.Name = p.identifier()
 	}
 	return include

@@ -125,6 +125,8 @@ type Exchange struct {
 	Keys []int
 	// Broadcast sends each row to every actor instead.
 	Broadcast bool `json:",omitempty"`
+	// Sweeps does so only for a row whose first key is NULL, which stands for all keys.
+	Sweeps bool `json:",omitempty"`
 }
 
 // Sort, in a query, applies its input's changes and then emits the rows that

@@ -138,6 +138,13 @@ func (db *DB) prepare(ctx context.Context, by Caller, r *catalog.Relation) (err 
 		return errPaused("build " + Names(r))
 	}
 	if r.Connector != nil {
+		notices, err := kafka.LoadSchemas(ctx, r)
+		if err != nil {
+			return err
+		}
+		for _, n := range notices {
+			by.Notice(n)
+		}
 		r.Connector.Start, err = kafka.Prepare(ctx, r)
 		return err
 	}

@@ -207,6 +207,9 @@ func (b *builder) exchange(n *plan.Node, op *plan.Exchange, receivers []*actor, 
 		if len(receivers) > 1 && !op.Broadcast {
 			o.hasher = codec.NewHasher(op.Keys)
 		}
+		if op.Sweeps {
+			o.sweeper = &op.Keys[0]
+		}
 		if o.reader = scan; fromSource {
 			b.upstream[sender] = append(b.upstream[sender], o)
 		} else {

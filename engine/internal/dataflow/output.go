@@ -27,8 +27,10 @@ type output struct {
 	watermarked bool
 	// hasher is nil if every lane gets every row.
 	hasher *codec.Hasher
-	lanes  []lane
-	view   batch.Batch
+	// sweeper, if set, is the column in which a NULL sends a row down every lane.
+	sweeper *int
+	lanes   []lane
+	view    batch.Batch
 }
 
 type lane struct {
@@ -100,7 +102,14 @@ func (o *output) route(b *batch.Batch) {
 	for v := range laneOf {
 		laneOf[v] = &o.lanes[ownerOf(storage.Vnode(v), len(o.lanes))]
 	}
+	sweeps := o.sweeper != nil && b.Columns[*o.sweeper].MayHaveNulls()
 	for row, hash := range o.hasher.Hash(b) {
+		if sweeps && b.Columns[*o.sweeper].IsNull(row) {
+			for i := range o.lanes {
+				o.lanes[i].rows = append(o.lanes[i].rows, int32(row))
+			}
+			continue
+		}
 		l := laneOf[storage.VnodeOf(hash)]
 		l.rows = append(l.rows, int32(row))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -36,6 +37,7 @@ func (s statement) context(ctx context.Context, v *database.Version, params []ty
 		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
 		Params: params, Prepared: s.prepared, Show: s.setting, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
+		Derive: func(c *catalog.Connector) ([]types.Field, error) { return kafka.Derive(ctx, c) },
 	}
 }
 

@@ -25,7 +25,7 @@ type KeyDecoder struct {
 }
 
 // NewKeyDecoder is NewDecoder for keys.
-func NewKeyDecoder(columns []catalog.Column, options map[string]string) (*KeyDecoder, error) {
+func NewKeyDecoder(columns []catalog.Column, options *Options) (*KeyDecoder, error) {
 	object, err := NewDecoder(columns, options)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ func (d *Decoder) appendDeferred(f *field, c *batch.Column) error {
 		buffer = c.Buffer()
 	}
 	start := len(buffer)
+	d.reading = f.reading
 	buffer, err := d.convert(buffer, f.Type, f.start, f.end)
 	if err == nil && f.Modifier.Set {
 		buffer, err = f.Type.Fit(buffer[:start], buffer[start:], f.Modifier, false)
@@ -41,6 +42,11 @@ func (d *Decoder) appendDeferred(f *field, c *batch.Column) error {
 // JSON and not null. It defines what each type accepts. A number may be in quotes.
 func (d *Decoder) convert(dst []byte, t types.Type, start, end int) (_ []byte, err error) {
 	text := d.data[start:end]
+	if d.reading != nil && !t.IsArray() {
+		if out, taken, err := d.reinterpret(dst, t, text); taken || err != nil {
+			return out, err
+		}
+	}
 	first := text[0]
 	quoted, number := first == '"', first == '-' || isDigit(first)
 	switch {
@@ -56,19 +62,31 @@ func (d *Decoder) convert(dst []byte, t types.Type, start, end int) (_ []byte, e
 		if d.unescaped, err = unescape(d.unescaped[:0], text[1:len(text)-1]); err != nil {
 			return nil, err
 		}
-		text = d.unescaped
-		if t == types.Bytea {
-			return parseBytes(dst, text)
-		}
-		text = bytes.TrimSpace(text)
-		number = len(text) > 0 && skipNumber(text, 0) == len(text)
+		return d.epoch.parseString(dst, t, d.unescaped)
 	case t == types.Bool && (first == 't' || first == 'f'):
 	case !number || t == types.Bytea:
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%s cannot be read as type %s", describe(first), t)
 	}
+	return d.epoch.parseScalar(dst, t, text, number, false)
+}
 
+// Parse reads text as the contents of a JSON string are read, so that other encodings
+// accept the same spellings. It appends the raw bytes of a value of any type but text.
+func (o *Options) Parse(dst []byte, t types.Type, text []byte) ([]byte, error) {
+	return o.mode().parseString(dst, t, text)
+}
+
+func (m epochMode) parseString(dst []byte, t types.Type, text []byte) ([]byte, error) {
+	if t == types.Bytea {
+		return parseBytes(dst, text)
+	}
+	text = bytes.TrimSpace(text)
+	number := len(text) > 0 && skipNumber(text, 0) == len(text)
 	// In quotes, eight digits are ISO 8601's YYYYMMDD.
-	packedDate := quoted && len(text) == 8
+	return m.parseScalar(dst, t, text, number, len(text) == 8)
+}
+
+func (m epochMode) parseScalar(dst []byte, t types.Type, text []byte, number, packedDate bool) ([]byte, error) {
 	switch t {
 	case types.Int16, types.Int32, types.Int64:
 		if number && bytes.ContainsAny(text, ".eE") {
@@ -76,8 +94,8 @@ func (d *Decoder) convert(dst []byte, t types.Type, start, end int) (_ []byte, e
 		}
 	case types.Timestamp, types.Timestamptz:
 		parse := datetime.ParseTimestamptz
-		if number && (!packedDate || d.epoch.nanos != 0) {
-			parse = d.epoch.parse
+		if number && (!packedDate || m.nanos != 0) {
+			parse = m.parse
 		}
 		ts, err := parse(text)
 		return types.Store(dst, ts), err

@@ -35,6 +35,8 @@ type Decoder struct {
 	// another's record, and leaves the offset after that part in end.
 	depth, end int
 	structs    map[types.Type]*structReader
+	// reading is that of the field which is being converted.
+	reading Reading
 
 	// serial numbers the records in steps of two. See field.claim.
 	serial uint64
@@ -54,6 +56,7 @@ type field struct {
 	bit   uint64 // in the group
 	width int
 	direct
+	reading    Reading
 	reader     *structReader // if the column is a struct
 	start, end int           // the value, while it is deferred
 	catalog.Column
@@ -64,17 +67,13 @@ type field struct {
 type group struct{ declared, notNull, defaulted, appended, deferred uint64 }
 
 // NewDecoder returns a decoder for the columns, under the options of ENCODE JSON.
-func NewDecoder(columns []catalog.Column, options map[string]string) (*Decoder, error) {
-	epoch, err := parseOptions(options)
-	if err != nil {
-		return nil, err
-	}
+func NewDecoder(columns []catalog.Column, options *Options) (*Decoder, error) {
 	for _, c := range columns {
 		if c.Type == types.Unknown || c.Type == types.RowID {
 			return nil, sqlerr.Unsupported("reading column %q of type %s from JSON", c.Name, c.Type)
 		}
 	}
-	return newDecoder(columns, epoch, 1), nil
+	return newDecoder(columns, options.mode(), 1), nil
 }
 
 func newDecoder(columns []catalog.Column, epoch epochMode, depth int) *Decoder {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -38,9 +39,9 @@ func harnessOf(t testing.TB, columns []catalog.Column, mode string) *harness {
 	for _, c := range columns {
 		h.columns = append(h.columns, batch.NewColumn(c.Type))
 	}
-	options := map[string]string{}
+	var options *Options
 	if mode != "" {
-		options[epochOption] = mode
+		options = ReadOptions(option.Read("ENCODE JSON", map[string]string{epochOption: mode}))
 	}
 	var err error
 	if h.decoder, err = NewDecoder(columns, options); err != nil {

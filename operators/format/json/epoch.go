@@ -4,8 +4,8 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-	"strings"
 
+	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types/datetime"
 	"github.com/weirdb/weir/sql/types/decimal"
@@ -39,29 +39,22 @@ var (
 	}
 )
 
-func parseOptions(options map[string]string) (epochMode, error) {
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		if name != epochOption {
-			return epochMode{}, unknown("option of ENCODE JSON", name, []string{epochOption})
-		}
+// Options are those of ENCODE JSON. Nil stands for the defaults.
+type Options struct{ epoch epochMode }
+
+// ReadOptions takes them from a clause.
+func ReadOptions(list *option.List) *Options {
+	if name := list.Choice(slices.Sorted(maps.Keys(epochModes)), epochOption); name != "" {
+		return &Options{epochModes[name]}
 	}
-	value, given := options[epochOption]
-	if !given {
-		return defaultEpochMode, nil
-	}
-	mode, ok := epochModes[strings.ToLower(value)]
-	if !ok {
-		return mode, unknown(epochOption, value, slices.Sorted(maps.Keys(epochModes)))
-	}
-	return mode, nil
+	return nil
 }
 
-func unknown(what, word string, known []string) error {
-	err := sqlerr.New(sqlerr.InvalidParameterValue, "unknown %s: %q", what, word)
-	if nearest := sqlerr.Nearest(word, known); nearest != "" {
-		return err.WithHint("Did you mean %q?", nearest)
+func (o *Options) mode() epochMode {
+	if o == nil {
+		return defaultEpochMode
 	}
-	return err.WithHint("Use one of: %s.", strings.Join(known, ", "))
+	return o.epoch
 }
 
 // unit returns the nanoseconds in the unit of a number, or 0 if it is not known.

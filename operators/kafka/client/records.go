@@ -16,6 +16,7 @@ type Records struct {
 	Offset     int64
 	Timestamp  int64 // ms since 1970
 	Key, Value []byte
+	headers    []byte
 
 	rest     []byte // the batches not yet opened
 	end      int64
@@ -170,7 +171,7 @@ func (r *Records) readRecord() bool {
 	timeDelta, record := cutVarint(record[1:])
 	offsetDelta, record := cutVarint(record)
 	r.Key, record, _ = cutBytes(record)
-	r.Value, _, ok = cutBytes(record)
+	r.Value, r.headers, ok = cutBytes(record)
 
 	r.Offset = r.batch.baseOffset() + offsetDelta
 	r.Timestamp = r.batch.baseTimestamp() + timeDelta
@@ -178,6 +179,21 @@ func (r *Records) readRecord() bool {
 		r.Timestamp = r.batch.maxTimestamp()
 	}
 	return ok && uint64(offsetDelta) < uint64(r.batch.nextOffset()-r.batch.baseOffset())
+}
+
+// Size returns the bytes of the current record's key, value and headers.
+func (r *Records) Size() int { return len(r.Key) + len(r.Value) + len(r.headers) }
+
+// Headers yields the name and the value of each of the current record's headers, as far as
+// they can be read. A value may be nil.
+func (r *Records) Headers(yield func(name, value []byte) bool) {
+	for count, rest := cutVarint(r.headers); count > 0; count-- {
+		name, after, _ := cutBytes(rest)
+		value, after, ok := cutBytes(after)
+		if rest = after; !ok || !yield(name, value) {
+			return
+		}
+	}
 }
 
 // cutVarint returns a nil rest on failure, so that every later cut fails too.

@@ -17,6 +17,10 @@ func Table(r *catalog.Relation) {
 		r.Key = []int{len(r.Columns)}
 		addHidden(r, rowIDName, types.RowID)
 	}
+	if r.Upsert.Follows {
+		addHidden(r, "_change", types.Bytea)
+		r.Columns[len(r.Columns)-1].Origin = catalog.FromChange
+	}
 	r.Distribution = slices.Clone(r.Key)
 	if r.Kind == catalog.Source {
 		r.AppendOnly = true
@@ -40,9 +44,9 @@ func byKey(n *plan.Node) *plan.Node { return plan.Over(n, &plan.Exchange{Keys: s
 
 // records reads a table's connector, and brings each row to the actor of its key.
 func records(r *catalog.Relation) *plan.Node {
-	scan := entry(r, &plan.SourceScan{Relation: r.ID, Columns: plan.Range(len(r.Columns))}, r.Connector.Format != catalog.FormatUpsert)
+	scan := entry(r, &plan.SourceScan{Relation: r.ID, Columns: plan.Range(len(r.Columns))}, r.Connector.Format != catalog.FormatUpsert && !r.Upsert.Follows)
 	if !slices.ContainsFunc(r.Key, func(c int) bool { return r.Columns[c].Generated != nil }) {
-		return Generate(r, byKey(scan))
+		return Generate(r, plan.Over(scan, &plan.Exchange{Keys: slices.Clone(scan.Key), Sweeps: r.Upsert.Follows}))
 	}
 	// One actor computes the keys: over several, a partition's order would be lost.
 	return byKey(Generate(r, plan.Over(scan, &plan.Exchange{})))

@@ -1,0 +1,106 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weirdb/weir/operators/format/registry"
+	"github.com/weirdb/weir/storage/budget"
+)
+
+const (
+	// maxWriterBytes bounds the parsed schemas of one connector, beside the newest.
+	maxWriterBytes = 8 << 20
+	// A parsed schema takes about parsedFactor times its text, and an entry entryBytes more.
+	parsedFactor, entryBytes = 12, 512
+	// refusalLife is how long an id that cannot be used is not asked for again.
+	refusalLife = 2 * time.Second
+)
+
+// writers holds the schemas that records have named. A decoder never waits for the registry:
+// it returns a Pending, which its caller resolves on another goroutine.
+type writers struct {
+	format  *Format
+	client  *registry.Client
+	account *budget.Account
+
+	mu    sync.Mutex
+	known map[int32]*writer
+	order []int32 // from the oldest
+	bytes int
+}
+
+// writer is a schema, or the reason why records that name it are refused.
+type writer struct {
+	schema  *schema
+	refusal error
+	// expires is set at a refusal's first use, so that it has one.
+	expires time.Time
+	bytes   int
+}
+
+// Pending is the answer for a record whose schema must be fetched first. It is no refusal.
+type Pending struct {
+	writers *writers
+	id      int32
+}
+
+func (p *Pending) Error() string { return fmt.Sprintf("schema %d has not been fetched", p.id) }
+
+// Resolve asks the registry. Once it has succeeded, the record can be decoded or refused.
+// A failure says nothing about the record, and is worth another try.
+func (p *Pending) Resolve(ctx context.Context) error {
+	ws := p.writers
+	s, err := ws.client.ByID(ctx, p.id)
+	if err != nil && !registry.NotFound(err) && !errors.Is(err, registry.ErrTooLarge) {
+		return err
+	}
+	w := &writer{bytes: entryBytes}
+	if err == nil {
+		err = ws.format.checkType(s)
+	}
+	if err == nil {
+		w.schema, err = ws.format.parse(ctx, s.Files, "")
+		w.bytes += parsedFactor * s.Files.Size()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	w.refusal = err
+	ws.put(p.id, w)
+	return nil
+}
+
+func (ws *writers) put(id int32, w *writer) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.remove(id)
+	for ws.bytes > maxWriterBytes {
+		ws.remove(ws.order[0])
+	}
+	ws.known[id], ws.order, ws.bytes = w, append(ws.order, id), ws.bytes+w.bytes
+	ws.account.Set(int64(ws.bytes))
+}
+
+func (ws *writers) remove(id int32) {
+	if w := ws.known[id]; w != nil {
+		delete(ws.known, id)
+		ws.order, ws.bytes = slices.DeleteFunc(ws.order, func(other int32) bool { return other == id }), ws.bytes-w.bytes
+	}
+}
+
+func (ws *writers) get(id int32) (*schema, error) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	w := ws.known[id]
+	if w != nil && w.refusal != nil && w.expires.IsZero() {
+		w.expires = time.Now().Add(refusalLife)
+	} else if w == nil || w.refusal != nil && time.Now().After(w.expires) {
+		return nil, &Pending{ws, id}
+	}
+	return w.schema, w.refusal
+}
