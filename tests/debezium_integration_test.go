@@ -241,7 +241,7 @@ func TestATableFollowsPostgreSQLThroughDebezium(t *testing.T) {
 	})
 	u.change(40)
 	u.awaitEqual(db, tables)
-	db.Expect("SELECT last_error FROM weir.views WHERE error_count > 0")
+	db.Expect("SELECT error_sample FROM weir.views WHERE error_count > 0")
 	kill()
 
 	kill = u.relay(append(options, "relay.forget=true")...)

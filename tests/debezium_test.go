@@ -27,7 +27,7 @@ func TestAnUnchangedLargeValueIsKept(t *testing.T) {
 	db.Exec("FLUSH SOURCES")
 	db.Expect("SELECT id, n, coalesce(body, '-') FROM t", "1|3|long", "2|4|-")
 	db.Expect("SELECT * FROM total", "7|4")
-	db.Expect("SELECT error_count, last_error LIKE '%body%REPLICA IDENTITY FULL%' FROM weir.views WHERE name = 't'", "1|t")
+	db.Expect("SELECT error_count, error_sample LIKE '%body%REPLICA IDENTITY FULL%' FROM weir.views WHERE name = 't'", "1|t")
 	db.Exec("UPDATE t SET id = 5, body = NULL WHERE id = 1; INSERT INTO t VALUES (6, 1, 'ab')")
 	db.Expect("SELECT * FROM total", "8|2")
 }
