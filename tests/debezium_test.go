@@ -14,6 +14,7 @@ func TestAnUnchangedLargeValueIsKept(t *testing.T) {
 	topic, db := setUp(t, 1)
 	db.Refuse("CREATE SOURCE s (id int)"+fromAs(topic, "DEBEZIUM ENCODE JSON"), "42P16", "a source cannot have FORMAT DEBEZIUM")
 	db.Refuse("CREATE TABLE t (id int)"+fromAs(topic, "DEBEZIUM ENCODE JSON"), "42P16", "needs a primary key")
+	db.Refuse("CREATE TABLE t (id int PRIMARY KEY, n int, WATERMARK FOR n AS n WITH TTL)"+fromAs(topic, "DEBEZIUM ENCODE JSON"), "0A000", "WATERMARK")
 	db.Exec("CREATE TABLE t (id int PRIMARY KEY, n int, body text, size AS length(body))" + fromAs(topic, "DEBEZIUM ENCODE JSON") +
 		"; CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n, sum(size) AS size FROM t")
 	unchanged := func(id, n int) string {

@@ -164,6 +164,7 @@ func (b *binder) defineWatermark(r *catalog.Relation, c *parser.Create) {
 	clauseOf := c.Watermarks[0]
 	where, node := position(clauseOf.Position), at{clauseOf.Expr}
 	b.refuse(len(c.Watermarks) > 1, position(c.Watermarks[len(c.Watermarks)-1].Position), "more than one WATERMARK")
+	b.refuse(r.Upsert.Follows, where, "a WATERMARK under FORMAT DEBEZIUM")
 	if r.Kind == catalog.Table && !r.AppendOnly && !clauseOf.TTL {
 		panic(b.fail(where, sqlerr.Unsupported("a WATERMARK on a table that is not APPEND ONLY").
 			WithHint("An update or a delete could change a row of any age. Add APPEND ONLY after the columns, or WITH TTL after the watermark, which deletes the rows that it passes.")))
