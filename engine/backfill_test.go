@@ -79,6 +79,19 @@ func (s *server) pauseInMidBackfill(name string) (read int) {
 	return 0
 }
 
+// The filter slows only the right side, so the left rows come many epochs before their matches.
+func TestTemporalJoinWaitsForTheBackfillOfItsRightSide(t *testing.T) {
+	withAndWithoutSpills(t, func(t *testing.T, s *server) {
+		s.createBackfillInput()
+		s.execf("CREATE TABLE wanted AS SELECT i * 40 AS id FROM %s", series(backfillRows/40))
+		s.exec(`CREATE MATERIALIZED VIEW found AS WITH slow AS (SELECT * FROM t WHERE md5(repeat(id::text, 2000)) <> '')
+			SELECT wanted.id, n FROM wanted LEFT JOIN slow FOR SYSTEM_TIME AS OF PROCTIME() ON n = wanted.id`)
+		if d := difference(s.rows("SELECT * FROM found"), s.rows("SELECT wanted.id, n FROM wanted LEFT JOIN t ON n = wanted.id")); d != "" {
+			t.Error(d)
+		}
+	})
+}
+
 func TestBackfillGoesOnAfterARestart(t *testing.T) {
 	withAndWithoutSpills(t, func(t *testing.T, s *server) {
 		s.createBackfillInput()

@@ -118,11 +118,11 @@ var viewQuery = regexp.MustCompile(`(?is)^CREATE\s+MATERIALIZED\s+VIEW\s.*?[\s)]
 
 // checkViews compares each view with its own query, run ad hoc. It leaves out a view
 // in which an expression has failed, since there a query ends with the error, and
-// one whose query only a view can run.
+// one whose query only a view can run, or whose rows depend on when they came.
 func (p *player) checkViews(line int) {
 	result := p.conn.PgConn().ExecParams(p.t.Context(),
 		`SELECT name, definition, schema FROM weir.views WHERE kind = 'materialized view' AND state = 'running' AND error_count = 0
-			AND definition NOT ILIKE '%EMIT ON WINDOW CLOSE%'`,
+			AND definition NOT ILIKE '%EMIT ON WINDOW CLOSE%' AND definition NOT ILIKE '%AS OF PROCTIME%'`,
 		nil, nil, nil, nil).Read()
 	if result.Err != nil {
 		p.t.Fatalf("line %d: %v", line, result.Err)

@@ -42,6 +42,9 @@ type Epoch struct {
 	CaughtUp bool
 	// Delivered has, by the table of an outbox, the epoch below which it may be emptied.
 	Delivered map[plan.TableID]barrier.Epoch
+	// Owes reports whether an input has yet to bring rows of this epoch or an earlier
+	// one, because a backfill or another Withholder lies somewhere behind it.
+	Owes func(in Port) bool
 }
 
 // Operator turns changes to its inputs into changes to its output. After an

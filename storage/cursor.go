@@ -16,6 +16,7 @@ type Cursor struct {
 
 	prefix Key
 	key    Key // where to start, then the current key
+	end    Key // empty unless Until has set it
 	value  []byte
 	state  cursorState
 	err    error
@@ -33,7 +34,14 @@ const (
 // at or after from, which must itself begin with prefix. Both may be nil.
 func (c *Cursor) Seek(prefix, from Key) *Cursor {
 	c.prefix, c.key = append(c.prefix[:0], prefix...), append(c.key[:0], from...)
-	c.state, c.err = cursorStarting, nil
+	c.end, c.state, c.err = c.end[:0], cursorStarting, nil
+	return c
+}
+
+// Until ends the scan before a key, unless that is empty. It then steps over none of
+// the uncommitted deletes beyond.
+func (c *Cursor) Until(end Key) *Cursor {
+	c.end = append(c.end[:0], end...)
 	return c
 }
 
@@ -45,6 +53,9 @@ func (c *Cursor) Next() bool {
 	for key := c.step(); key != nil && bytes.HasPrefix(key, c.prefix); key = c.stack.next() {
 		if c.table != nil {
 			c.table.shard.reads++
+		}
+		if len(c.end) > 0 && bytes.Compare(key, c.end) >= 0 {
+			break
 		}
 		if value, deleted := c.stack.value(); !deleted {
 			c.key, c.value, c.state = append(c.key[:0], key...), value, cursorOnKey

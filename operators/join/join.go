@@ -1,13 +1,16 @@
-// Package join maintains hash joins. It is not part of weir's public API.
+// Package join maintains joins: by equalities and ranges, temporal, and ASOF. It is not part of weir's public API.
 package join
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/keymap"
 	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -26,7 +29,9 @@ import (
 // State: each side's rows by (join key, stream key). A row of an outer side
 // carries its degree, the number of its matches, so that the first match and the
 // last are known without a scan. Each side caches its small groups, and drops all
-// of them when the budget says so.
+// of them when the budget says so. A side that has a band orders each group by it,
+// and of a large group only a range is read. One that has aging deletes the rows that
+// the other side's watermark has left behind.
 type Join struct {
 	env       operators.Env
 	kind      plan.JoinKind
@@ -53,6 +58,7 @@ type scratch struct {
 	out   *batch.Batch
 	key   storage.Key
 	value []byte
+	span  span
 }
 
 func newScratch(n *plan.Node) scratch {
@@ -66,13 +72,24 @@ type candidate struct {
 	cached            []byte // the cache's copy of the value, or nil
 }
 
-// New returns the operator of a Join node.
+// NewOperator returns the operator of a Join node.
+func NewOperator(env operators.Env, n *plan.Node, op *plan.Join) (operators.Operator, error) {
+	switch {
+	case op.Kind.Temporal():
+		return newTemporal(env, n, op)
+	case op.Nearest:
+		return newAsOf(env, n, op), nil
+	}
+	return New(env, n, op)
+}
+
+// New is NewOperator for a join that follows every match on both sides.
 func New(env operators.Env, n *plan.Node, op *plan.Join) (*Join, error) {
 	j := &Join{env: env, kind: op.Kind, output: op.Output, scratch: newScratch(n)}
 	used := slices.Clone(op.Output)
 	if op.Condition != nil {
 		var err error
-		if j.condition, err = env.Compile(op.Condition); err != nil {
+		if j.condition, err = env.Compile(inTurn(op.Condition)); err != nil {
 			return nil, err
 		}
 		used = append(used, op.Condition.Columns()...)
@@ -85,22 +102,41 @@ func New(env operators.Env, n *plan.Node, op *plan.Join) (*Join, error) {
 		}
 		j.sides[i] = s
 	}
+	if err := j.arrange(n, op); err != nil {
+		return nil, err
+	}
 	for _, s := range j.sides {
 		s.account = env.State.Account(budget.Caches)
 	}
 	j.buffers = env.Buffers(j.size, func() {
 		j.scratch, j.sides[0].key, j.sides[1].key = newScratch(n), nil, nil
+		for _, s := range j.sides {
+			s.measures.release()
+		}
 		if op.Condition != nil {
-			j.condition = env.Recompile(op.Condition)
+			j.condition = env.Recompile(inTurn(op.Condition))
 		}
 	})
 	return j, nil
 }
 
+// inTurn keeps each conjunct that may fail from the pairs on which an earlier one is NULL.
+func inTurn(condition *expr.Expr) *expr.Expr {
+	conjuncts, guarded := expr.Conjuncts(condition), false
+	for i, e := range slices.Backward(conjuncts) {
+		if guarded {
+			conjuncts[i] = &expr.Expr{Kind: expr.KindCoalesce, Type: types.Bool, Args: []*expr.Expr{e, expr.Truth(false)}}
+		}
+		guarded = guarded || e.MayFail()
+	}
+	return expr.And(conjuncts...)
+}
+
 // size returns the bytes that the buffers occupy.
 func (j *Join) size() int {
 	size := j.pairs.Capacity() + j.out.Capacity() + keymap.SliceSize(j.candidates) + cap(j.stash) +
-		cap(j.key) + cap(j.value) + cap(j.sides[0].key) + cap(j.sides[1].key)
+		cap(j.key) + cap(j.value) + cap(j.sides[0].key) + cap(j.sides[1].key) +
+		j.span.size() + j.sides[0].measures.size() + j.sides[1].measures.size()
 	if j.condition != nil {
 		size += j.condition.Capacity()
 	}
@@ -114,6 +150,14 @@ func (j *Join) End(in operators.Port) { j.sides[1-in].unwanted = true }
 // Push implements operators.Operator.
 func (j *Join) Push(in operators.Port, b *batch.Batch, out operators.Output) error {
 	p := probe{Join: j, own: j.sides[in], other: j.sides[1-in], input: b, to: out}
+	if err := p.own.measures.take(b); errors.Is(err, expr.ErrSplit) {
+		if err := j.Push(in, b.Part(0, b.Len()/2), out); err != nil {
+			return err
+		}
+		return j.Push(in, b.Part(b.Len()/2, b.Len()), out)
+	} else if err != nil {
+		return err
+	}
 	hashes := p.own.hasher.Hash(b)
 	if err := p.prefetch(hashes); err != nil {
 		return err
@@ -129,6 +173,7 @@ func (j *Join) Push(in operators.Port, b *batch.Batch, out operators.Output) err
 	if err := p.settle(); err != nil {
 		return err
 	}
+	p.own.measures.finish()
 	j.chargeCaches()
 	if err := operators.Drain(j.out, out); err != nil {
 		return err
@@ -150,6 +195,11 @@ func (j *Join) chargeCaches() {
 
 // Flush implements operators.Operator. All is emitted and stored already.
 func (j *Join) Flush(e operators.Epoch, out operators.Output) error {
+	for _, s := range j.sides {
+		if err := s.expire(j.env, e.Watermarks); err != nil {
+			return err
+		}
+	}
 	j.chargeCaches()
 	return j.buffers.Flush(e, out)
 }

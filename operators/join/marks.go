@@ -76,22 +76,24 @@ func (k *mark) setLow(key storage.Key) {
 	k.low = append(k.low[:0], key[:min(len(key), longestMark)]...)
 }
 
-// scan calls visit on the rows of a group in order, until it says to stop or fails.
-func (m marks) scan(table *storage.Table, group storage.Key, visit func(key storage.Key, value []byte) (more bool, err error)) error {
-	k, from := m.find(group), group
-	if k != nil {
+// scan calls visit on the rows of a group in order, until it says to stop or fails. It
+// starts at from, and stops short of end unless that is nil.
+func (m marks) scan(table *storage.Table, group, from, end storage.Key, visit func(key storage.Key, value []byte) (more bool, err error)) error {
+	k := m.find(group)
+	fromFirst := k != nil && bytes.Compare(from, k.low) <= 0
+	if fromFirst {
 		from = k.low
 	}
-	cursor, rows := table.ScanFrom(group, from), 0
+	cursor, rows := table.ScanFrom(group, from).Until(end), 0
 	for ; (k == nil || !k.counted || rows < k.rows) && cursor.Next(); rows++ {
-		if k != nil && rows == 0 {
+		if fromFirst && rows == 0 {
 			k.setLow(cursor.Key())
 		}
 		if more, err := visit(cursor.Key(), cursor.Value()); !more || err != nil {
 			return err
 		}
 	}
-	if k != nil {
+	if fromFirst && end == nil {
 		k.rows, k.counted = rows, true
 	}
 	return cursor.Err()

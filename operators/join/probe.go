@@ -80,8 +80,11 @@ func (p *probe) collect(row int) error {
 		}
 		return err
 	}
+	if other.band != nil {
+		return p.collectRange(row)
+	}
 	rows, size := 0, 0
-	err = other.marks.scan(other.table, p.key, func(key storage.Key, value []byte) (bool, error) {
+	err = other.marks.scan(other.table, p.key, p.key, nil, func(key storage.Key, value []byte) (bool, error) {
 		rows, size = rows+1, size+len(key)+len(value)
 		return true, p.add(row, key, value, nil)
 	})

@@ -34,6 +34,11 @@ type side struct {
 	table           *storage.Table
 	key             storage.Key
 
+	// Each of these is nil unless the plan asks for it.
+	measures *measures
+	band     *band
+	aging    *aging
+
 	cache   cache
 	marks   marks
 	account *budget.Account
@@ -70,9 +75,12 @@ func newSide(env operators.Env, n *plan.Node, op *plan.Join, port, offset int, u
 	}
 	of := input.Types()
 	s.strict = codec.NewKeys(of, strict)
-	rest := slices.DeleteFunc(slices.Clone(input.Key), func(c int) bool { return slices.Contains(keys, c) })
-	s.joinKey, s.rowKey, s.rows = codec.NewKeys(of, n.StateOrder(keys)), codec.NewKeys(of, rest), codec.NewRows(codec.Fields(of, s.used))
+	s.joinKey, s.rowKey, s.rows = codec.NewKeys(of, n.StateOrder(keys)), codec.NewKeys(of, without(input.Key, keys)), codec.NewRows(codec.Fields(of, s.used))
 	return s
+}
+
+func without(columns, others []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return slices.Contains(others, c) })
 }
 
 func (s *side) holds(pairColumn int) bool {
@@ -101,11 +109,16 @@ func (s *side) apply(op batch.Op, group storage.Key, b *batch.Batch, row int, va
 	if s.unwanted {
 		return nil
 	}
-	s.key = s.rowKey.Append(append(s.key[:0], group...), b, row)
+	if s.key = append(s.key[:0], group...); s.band != nil {
+		s.key = s.band.appendPlace(s.key, s.measures, row)
+	}
+	if s.key = s.rowKey.Append(s.key, b, row); s.aging != nil {
+		if kept, err := s.aging.follow(op, s.key, len(group), s.measures, row); !kept || err != nil {
+			return err
+		}
+	}
 	if op.Retracts() {
-		s.cache.remove(group, s.key)
-		s.marks.remove(group)
-		return s.table.Delete(s.key)
+		return s.remove(group, s.key)
 	}
 	if s.outer {
 		setDegree(value, matches)
@@ -113,6 +126,13 @@ func (s *side) apply(op batch.Op, group storage.Key, b *batch.Batch, row int, va
 	s.cache.store(group, s.key, value)
 	s.marks.store(group, s.key)
 	return s.table.Put(s.key, value)
+}
+
+// remove deletes a row that is stored.
+func (s *side) remove(group, key storage.Key) error {
+	s.cache.remove(group, key)
+	s.marks.remove(group)
+	return s.table.Delete(key)
 }
 
 // groupOf reuses dst for the group of a row whose join key has the given hash. A
@@ -142,7 +162,8 @@ func (s *side) readFrom(first int) (err error) {
 func (s *side) read(id int32) error {
 	c := &s.cache
 	c.groups[id].state = held
-	return s.marks.scan(s.table, c.ids.Key(id), func(key storage.Key, value []byte) (bool, error) {
+	group := c.ids.Key(id)
+	return s.marks.scan(s.table, group, group, nil, func(key storage.Key, value []byte) (bool, error) {
 		return c.insert(id, key, value), nil
 	})
 }

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -9,19 +10,29 @@ import (
 	"github.com/weirdb/weir/operators/optest"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/plan/bounds"
 )
 
-const leftTable, rightTable = 1, 2
+const (
+	leftTable plan.TableID = iota + 1
+	rightTable
+	waitingTable
+	emittedTable
+	leftIndex
+	rightIndex
+)
 
-// declare reads a join, whose condition is that one column is less than another:
+// declare reads a join. With bands, the condition orders both sides.
 //
-//	KIND [on=a,b:c,d] [nullsafe=first] [if=x<y] [output=a,x]
+//	KIND [on=a,b:c,d] [nullsafe=first] [if=x<y,x+3>=y] [bands|nearest] [output=a,x]
 func declare(t testing.TB, left, right *plan.Node, declaration string) *plan.Node {
 	t.Helper()
 	c := optest.ParseCommand(declaration)
-	n := plan.NewJoin(plan.JoinKind(c.Name), left, right, nil)
+	n := plan.NewJoin(plan.JoinKind(strings.ReplaceAll(c.Name, "-", " ")), left, right, nil)
 	op := n.Op.(*plan.Join)
-	op.State = [2]plan.TableID{leftTable, rightTable}
+	op.State, op.Waiting, op.Emitted = [2]plan.TableID{leftTable, rightTable}, waitingTable, emittedTable
+	op.Nearest = op.Kind.AsOf() || slices.Contains(c.Args, "nearest")
+	n.Key = []int{0, len(left.Columns)}
 	if _, given := c.Option("nullsafe"); given {
 		op.NullSafe = []int{0}
 	}
@@ -31,11 +42,12 @@ func declare(t testing.TB, left, right *plan.Node, declaration string) *plan.Nod
 	}
 	if condition, given := c.Option("if"); given {
 		both := plan.NewJoin(plan.InnerJoin, left, right, nil)
-		compared := optest.Columns(t, both, strings.Replace(condition, "<", ",", 1))
-		var err error
-		if op.Condition, err = expr.Call("<", both.Ref(compared[0]), both.Ref(compared[1])); err != nil {
-			t.Fatal(err)
+		for text := range strings.SplitSeq(condition, ",") {
+			op.Condition = expr.And(op.Condition, comparison(t, both, text))
 		}
+	}
+	for side := 0; side < 2 && slices.Contains(c.Args, "bands"); side++ {
+		op.Bands[side] = bandOf(op.Condition, side, len(left.Columns))
 	}
 	if names, given := c.Option("output"); given {
 		op.Output = optest.Columns(t, n, names)
@@ -48,8 +60,34 @@ func declare(t testing.TB, left, right *plan.Node, declaration string) *plan.Nod
 	return n
 }
 
+var comparisonForm = regexp.MustCompile(`^(\w+)(?:([+*-])(\d+))?([<>]=?)(\w+)$`)
+
+func comparison(t testing.TB, both *plan.Node, text string) *expr.Expr {
+	t.Helper()
+	parts := comparisonForm.FindStringSubmatch(text)
+	columns := optest.Columns(t, both, parts[1]+","+parts[5])
+	first := both.Ref(columns[0])
+	if parts[2] != "" {
+		var err error
+		if first, err = expr.Call(parts[2], first, expr.Const(optest.Value(t, first.Type, parts[3]))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return expr.Test(parts[4], first, both.Ref(columns[1]))
+}
+
+// bandOf takes every conjunct to bound the same value.
+func bandOf(condition *expr.Expr, side, width int) (band plan.Band) {
+	for _, e := range expr.Conjuncts(condition) {
+		q := bounds.Isolate(e, func(c int) bool { return (c >= width) == (side == 1) })[0]
+		band.Value = q.Value.Shift(-side * width)
+		band.Limits = append(band.Limits, plan.BandLimit{Operator: q.Operator, Bound: q.Bound.Shift((side - 1) * width)})
+	}
+	return band
+}
+
 func build(n *plan.Node) optest.Build {
-	return func(env operators.Env) (operators.Operator, error) { return New(env, n, n.Op.(*plan.Join)) }
+	return func(env operators.Env) (operators.Operator, error) { return NewOperator(env, n, n.Op.(*plan.Join)) }
 }
 
 func TestTranscripts(t *testing.T) {
@@ -58,6 +96,10 @@ func TestTranscripts(t *testing.T) {
 			return build(declare(t, inputs[0], inputs[1], strings.Join(c.Args, " ")))
 		},
 		Commands: map[string]func(*testing.T, *optest.Harness, optest.Command) []string{
+			"backfill": func(_ *testing.T, h *optest.Harness, c optest.Command) []string {
+				h.Owes = c.Args[0] == "begins"
+				return nil
+			},
 			"end": func(t *testing.T, h *optest.Harness, c optest.Command) []string {
 				h.Operator.(*Join).End(optest.Port(t, c.Args[0]))
 				return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/optest"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -50,6 +51,19 @@ func TestStreamedGroupsAgreeWithTheirTwin(t *testing.T) {
 	})
 }
 
+func TestNearestMatchesAgreeWithTheirTwin(t *testing.T) {
+	shapes := []string{"on=lk:rk if=x<y", "on=lk:rk if=x>=y nullsafe=first", "if=lk<=rk", "if=lk>rk output=l,x", "on=x:y if=l>=r"}
+	optest.EachMode(t, func(t *testing.T, mode optest.Mode) {
+		for i, kind := range []string{"asof", "left-asof", "semi nearest", "anti nearest"} {
+			for j, shape := range shapes {
+				t.Run(kind+" "+shape, func(t *testing.T) {
+					churn(t, mode, rand.New(rand.NewPCG(uint64(i), uint64(j))), kind+" "+shape, 0)
+				})
+			}
+		}
+	})
+}
+
 // churn joins on lk and rk, which take few values, and compares x and y, which
 // are padded.
 func churn(t *testing.T, mode optest.Mode, random *rand.Rand, declaration string, padding int) {
@@ -78,45 +92,99 @@ func churn(t *testing.T, mode optest.Mode, random *rand.Rand, declaration string
 	}
 }
 
+// evaluate knows what declare writes: columns, and arithmetic on bigints, which is NULL where it overflows.
+func evaluate(e *expr.Expr, pair optest.Row) types.Value {
+	switch e.Kind {
+	case expr.KindColumn:
+		return pair[e.Column]
+	case expr.KindConst:
+		return *e.Value
+	}
+	v := evaluate(e.Args[0], pair)
+	if v.Null {
+		return v
+	}
+	x, y := types.Load[int64](v.Raw), types.Load[int64](e.Args[1].Value.Raw)
+	result, exact := x*y, float64(x)*float64(y)
+	if e.Name != "*" {
+		if e.Name == "-" {
+			y = -y
+		}
+		result, exact = x+y, float64(x)+float64(y)
+	}
+	if (result < 0) != (exact < 0) {
+		return types.Null(types.Int64)
+	}
+	return types.ValueOf(types.Int64, result)
+}
+
+// order compares two values, and reports whether neither is NULL.
+func order(a, b types.Value) (int, bool) {
+	if a.Null || b.Null {
+		return 0, false
+	}
+	return a.Type.Compare(a.Raw, b.Raw), true
+}
+
+// matchesOf returns the places of the right rows that a left row joins.
+func matchesOf(op *plan.Join, l optest.Row, right []optest.Row) (found []int) {
+	conjuncts, pair := expr.Conjuncts(op.Condition), slices.Clone(l)
+	for j, r := range right {
+		match := true
+		for k := range op.Keys[0] {
+			a, b := l[op.Keys[0][k]], r[op.Keys[1][k]]
+			c, known := order(a, b)
+			match = match && (known && c == 0 || a.Null && b.Null && slices.Contains(op.NullSafe, k))
+		}
+		pair = append(pair[:len(l)], r...)
+		for _, e := range conjuncts {
+			c, known := order(evaluate(e.Args[0], pair), evaluate(e.Args[1], pair))
+			match = match && known && strings.Contains(e.Name, []string{"<", "=", ">"}[c+1])
+		}
+		if match {
+			found = append(found, j)
+		}
+	}
+	if !op.Kind.AsOf() || len(found) == 0 {
+		return found
+	}
+	nearest := []plan.SortKey{{Column: op.Condition.Args[1].Column - len(l), Descending: op.Condition.Name[0] == '>'}, {Column: 0}}
+	return []int{slices.MinFunc(found, func(i, j int) int { return optest.Compare(right[i], right[j], nearest) })}
+}
+
 // twin computes a join by nested loops.
 func twin(n *plan.Node, left, right []optest.Row) optest.Multiset {
 	op, want := n.Op.(*plan.Join), optest.Multiset{}
-	add := func(pair optest.Row) {
+	add := func(l, r optest.Row) {
 		var row optest.Row
 		for _, c := range op.Output {
-			row = append(row, pair[c])
+			if c < len(l) {
+				row = append(row, l[c])
+			} else {
+				row = append(row, r[c-len(l)])
+			}
 		}
 		want.Add(row)
 	}
-	is := func(a, b types.Value, order int) bool {
-		return !a.Null && !b.Null && a.Type.Compare(a.Raw, b.Raw) == order
+	var nulls optest.Row
+	for _, t := range n.Inputs[0].Types() {
+		nulls = append(nulls, types.Null(t))
 	}
-	leftMatched, rightMatched := make([]bool, len(left)), make([]bool, len(right))
-	for i, l := range left {
-		for j, r := range right {
-			pair := slices.Concat(l, r)
-			match := op.Condition == nil || is(pair[op.Condition.Args[0].Column], pair[op.Condition.Args[1].Column], -1)
-			for k := range op.Keys[0] {
-				a, b := l[op.Keys[0][k]], r[op.Keys[1][k]]
-				match = match && (is(a, b, 0) || a.Null && b.Null && slices.Contains(op.NullSafe, k))
-			}
-			if match {
-				leftMatched[i], rightMatched[j] = true, true
-			}
-			if match && op.Kind.Pairs() {
-				add(pair)
+	rightMatched := make([]bool, len(right))
+	for _, l := range left {
+		found := matchesOf(op, l, right)
+		for _, j := range found {
+			if rightMatched[j] = true; op.Kind.Pairs() {
+				add(l, right[j])
 			}
 		}
-	}
-	nulls := optest.Row{types.Null(types.Int64), types.Null(types.Int64), types.Null(types.Text)}
-	for i, l := range left {
-		if !leftMatched[i] && op.Kind.Preserves(0) || leftMatched[i] && op.Kind == plan.SemiJoin {
-			add(slices.Concat(l, nulls))
+		if len(found) == 0 && op.Kind.Preserves(0) || len(found) > 0 && op.Kind == plan.SemiJoin {
+			add(l, nulls)
 		}
 	}
 	for j, r := range right {
-		if !rightMatched[j] && (op.Kind == plan.RightJoin || op.Kind == plan.FullJoin) {
-			add(slices.Concat(nulls, r))
+		if !rightMatched[j] && op.Kind.Preserves(1) {
+			add(nulls, r)
 		}
 	}
 	return want

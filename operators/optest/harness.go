@@ -58,6 +58,8 @@ type Harness struct {
 	// CaughtUp and Delivered are passed to the next Flush.
 	CaughtUp  bool
 	Delivered map[plan.TableID]barrier.Epoch
+	// Owes is what a barrier's Epoch.Owes reports of every input.
+	Owes bool
 	// Interrupt is what Env.Interrupted returns.
 	Interrupt error
 	// Rows is the sum of the output. Recover takes it back to the last barrier.
@@ -139,7 +141,10 @@ func (h *Harness) Push(in operators.Port, b *batch.Batch) {
 
 // Epoch describes the epoch that is under way.
 func (h *Harness) Epoch() operators.Epoch {
-	return operators.Epoch{ID: h.epoch, Now: h.Now, Overdue: func() bool { return h.Overdue }, Watermarks: h.Watermarks, CaughtUp: h.CaughtUp, Delivered: h.Delivered}
+	return operators.Epoch{
+		ID: h.epoch, Now: h.Now, Watermarks: h.Watermarks, CaughtUp: h.CaughtUp, Delivered: h.Delivered,
+		Overdue: func() bool { return h.Overdue }, Owes: func(operators.Port) bool { return h.Owes },
+	}
 }
 
 // Barrier ends the epoch: it flushes, seals and commits.

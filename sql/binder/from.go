@@ -24,8 +24,8 @@ func (b *binder) from(items []*pg.Node) *scope {
 	}
 	s := b.fromItem(items[0])
 	for _, item := range items[1:] {
-		right, links := b.beside(s, item)
-		s = b.pair(at{item}, plan.InnerJoin, s, right)
+		var links []subquery.Link
+		s, links = b.joinWith(at{item}, plan.InnerJoin, s, item)
 		b.correlate(at{item}, s, links)
 	}
 	return s
@@ -78,6 +78,7 @@ func (b *binder) fromItem(item *pg.Node) *scope {
 		}
 		return b.derived(at{item}, b.typed(b.query(n.RangeSubselect.Subquery.GetSelectStmt())), "", n.RangeSubselect.Alias)
 	case *pg.Node_RangeFunction:
+		b.refuse(parser.IsAsOfMark(item), at{item}, "ASOF in this form of join")
 		if w := parser.AsTimeWindow(n.RangeFunction); w != nil {
 			return b.timeWindow(n.RangeFunction, w)
 		}
@@ -87,6 +88,8 @@ func (b *binder) fromItem(item *pg.Node) *scope {
 	case *pg.Node_JoinExpr:
 		return b.join(at{item}, n.JoinExpr)
 	}
+	relation := parser.AtProcessingTime(item)
+	b.refuse(relation != nil, at{relation}, "FOR SYSTEM_TIME AS OF PROCTIME() other than on the right side of a join")
 	panic(b.unsupportedNode(item))
 }
 
@@ -162,19 +165,19 @@ var joinKinds = map[pg.JoinType]plan.JoinKind{
 }
 
 func (b *binder) join(where place, j *pg.JoinExpr) *scope {
-	// The grammar would take the first word of t ASOF JOIN u for t's alias.
-	if alias := j.Larg.GetRangeVar().GetAlias().GetAliasname(); alias == "asof" || alias == "semi" || alias == "anti" {
+	// The grammar would take the first word of t SEMI JOIN u for t's alias.
+	if alias := j.Larg.GetRangeVar().GetAlias().GetAliasname(); alias == "semi" || alias == "anti" {
 		panic(b.fail(at{j.Larg}, sqlerr.Unsupported("%s JOIN", strings.ToUpper(alias)).WithHint(`If "%s" is an alias, choose another.`, alias)))
 	}
 	left := b.fromItem(j.Larg)
-	right, links := b.beside(left, j.Rarg)
-	s := b.pair(where, joinKinds[j.Jointype], left, right)
+	s, links := b.joinWith(where, joinKinds[j.Jointype], left, j.Rarg)
 	op := s.node.Op.(*plan.Join)
 	if j.Quals != nil {
 		op.Condition = b.condition(&clause{name: "JOIN/ON", scope: s}, j.Quals)
 	}
 	using := identifiers(j.UsingClause)
 	if j.IsNatural {
+		right := &scope{columns: s.columns[len(left.columns):]}
 		for _, c := range left.visible("") {
 			if b.find(where, right, "", c.name) != nil {
 				using = append(using, c.name)
@@ -183,6 +186,9 @@ func (b *binder) join(where place, j *pg.JoinExpr) *scope {
 	}
 	if len(using) > 0 {
 		b.using(where, s, len(left.columns), using, j.JoinUsingAlias.GetAliasname())
+	}
+	if op.Kind.AsOf() {
+		b.checkAsOf(at{j.Rarg}, s.node)
 	}
 	b.correlate(where, s, links)
 	if j.Alias != nil {

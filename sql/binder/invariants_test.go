@@ -156,6 +156,20 @@ func (c *checker) expression(n *plan.Node, e *expr.Expr, input []types.Type) {
 	})
 }
 
+func (c *checker) bands(n *plan.Node, op *plan.Join) {
+	for side, band := range op.Bands {
+		for _, l := range band.Limits {
+			c.expression(n, band.Value, n.Inputs[side].Types())
+			c.expression(n, l.Bound, n.Inputs[1-side].Types())
+			c.need(n, l.Bound.Type == band.Value.Type, "a bound has its band's type")
+		}
+		if value := op.Aging[side].Value; value != nil {
+			c.expression(n, value, n.Inputs[side].Types())
+			c.need(n, n.Expiry == nil && plan.CanHaveWatermark(value.Type), "rows age by a time, unless they expire by their key")
+		}
+	}
+}
+
 func (c *checker) bounds(n *plan.Node, op *plan.DynamicFilter) {
 	operands := []types.Type{types.Timestamptz}
 	for _, in := range n.Inputs[1:] {
@@ -222,6 +236,7 @@ func (c *checker) columns(n *plan.Node, input []types.Type) (want []types.Type) 
 		return append(at(input, op.Group), n.Types()[len(op.Group):]...)
 	case *plan.Join:
 		c.need(n, slices.Equal(at(n.Inputs[0].Types(), op.Keys[0]), at(n.Inputs[1].Types(), op.Keys[1])), "keys agree in type")
+		c.bands(n, op)
 		return at(input, op.Output)
 	case *plan.Unnest:
 		return append(at(input, op.Keep), n.Types()[len(op.Keep):]...)
@@ -254,7 +269,7 @@ func (c *checker) key(n *plan.Node) {
 	case *plan.PartialAggregate: // its rows need no key
 	case *plan.Join:
 		width := len(n.Inputs[0].Columns)
-		if want = slices.Clone(n.Inputs[0].Key); op.Kind.Preserves(1) || op.Kind.Pairs() && !subset(n.Inputs[1].Key, op.Keys[1]) {
+		if want = slices.Clone(n.Inputs[0].Key); op.Kind.Preserves(1) || op.Kind.Pairs() && !op.Nearest && !subset(n.Inputs[1].Key, op.Keys[1]) {
 			want = append(want, plus(n.Inputs[1].Key, width)...)
 		}
 		if op.Kind != plan.RightJoin {
@@ -298,7 +313,7 @@ func (c *checker) inView(n, parent *plan.Node) {
 		appendOnly = false
 		c.need(n, c.placed(n.Inputs[0], op.Group), "the input is distributed by the group")
 	case *plan.Join:
-		appendOnly = appendOnly && op.Kind == plan.InnerJoin
+		appendOnly = appendOnly && op.Kind == plan.InnerJoin || n.Inputs[0].AppendOnly && op.Kind.Temporal()
 		c.need(n, c.placed(n.Inputs[0], op.Keys[0]) && c.placed(n.Inputs[1], op.Keys[1]), "the inputs are distributed by the keys")
 	case *plan.DynamicFilter:
 		appendOnly = false

@@ -130,7 +130,7 @@ func (w *twin) join(n *plan.Node, op *plan.Join, inputs [][]row) (out []row) {
 		for j, right := range inputs[1] {
 			key, both := row(at(left, op.Keys[0])), slices.Concat(left, right)
 			if key.String() == row(at(right, op.Keys[1])).String() && !strings.Contains(key.String(), "NULL") &&
-				(op.Condition == nil || holds(w.eval(op.Condition, both))) {
+				!slices.ContainsFunc(expr.Conjuncts(op.Condition), func(e *expr.Expr) bool { return !holds(w.eval(e, both)) }) {
 				matched[[2]int{0, i}], matched[[2]int{1, j}] = true, true
 				out = append(out, at(both, op.Output))
 			}

@@ -160,9 +160,6 @@ func (p *parser) dotAggregates(tokens []*pg.ScanToken) string {
 // the grammar would report as a mere syntax error.
 func (p *parser) admits(tokens []*pg.ScanToken) bool {
 	for i := 1; i < len(tokens) && p.err == nil; i++ {
-		if tokens[i-1].Token == pg.Token_FOR && strings.EqualFold(p.text(tokens[i:i+1]), "system_time") {
-			p.fail(sqlerr.Unsupported("FOR SYSTEM_TIME AS OF").At(int(tokens[i-1].Start)))
-		}
 		if tokens[i].Token == pg.Token_ON && (&parser{sql: p.sql, tokens: tokens}).ahead(i-1, "emit on window close") {
 			p.fail(sqlerr.Unsupported("EMIT ON WINDOW CLOSE other than on the whole query of a view or a sink").At(int(tokens[i-1].Start)))
 		}

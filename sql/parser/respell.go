@@ -20,6 +20,8 @@ import (
 //	* EXCEPT (a, b)          *, "* except"(a, b)
 //	AS CHANGELOG FROM r      AS (TABLE r ORDER BY "as changelog"())
 //	UNION CORRESPONDING      UNION SELECT "corresponding by"() UNION
+//
+// Those of joins are in joins.go.
 const (
 	// MapLiteral is the function that stands for MAP {...}.
 	MapLiteral = "map{}"
@@ -172,6 +174,10 @@ func (r *respeller) step() {
 		r.changelog()
 	case r.spells(t, "corresponding") && r.setOperatorBehind() != "":
 		r.corresponding()
+	case t.Token == pg.Token_FOR && r.at("for system_time"):
+		r.systemTime()
+	case r.spells(t, "asof") && r.asOfWords() > 0:
+		r.asOf()
 	case in == lambdaBracket && r.begins(0, '|'):
 		r.close("),")
 	case in == structBracket && r.begins(0, '>'):

@@ -90,16 +90,8 @@ func Range(n int) []int {
 	return columns
 }
 
-// Preserves reports whether a join keeps the unmatched rows of an input, 0 or 1.
-func (k JoinKind) Preserves(side int) bool {
-	return k == FullJoin || k == [2]JoinKind{LeftJoin, RightJoin}[side] || k == AntiJoin && side == 0
-}
-
-// Pairs reports whether a join emits its matches, rather than filter its left input by them.
-func (k JoinKind) Pairs() bool { return k != SemiJoin && k != AntiJoin }
-
 // Expressions returns the place of every expression in the node's operation, but
-// for the Value and Horizon of a Bound, which repeat parts of the others.
+// for the Value and Horizon of a Bound and a join's Bands and Aging, which repeat parts of the others.
 func (n *Node) Expressions() []**expr.Expr {
 	var places []**expr.Expr
 	add := func(list []*expr.Expr) {

@@ -74,17 +74,7 @@ func (n *Node) describe(relation func(RelationID) string) string {
 	case *Aggregate:
 		return op.describe(input)
 	case *Join:
-		text := string(op.Kind)
-		if len(op.Keys[0]) > 0 {
-			text += " on " + list(n.Inputs[0].Columns, op.Keys[0]) + " = " + list(n.Inputs[1].Columns, op.Keys[1])
-		}
-		if len(op.NullSafe) > 0 {
-			text += " with NULLs equal in " + joined(op.NullSafe, func(_, k int) string { return n.Inputs[0].Columns[op.Keys[0][k]].Name })
-		}
-		if op.Condition != nil {
-			text += " if " + format(op.Condition, input)
-		}
-		return text + " giving " + joined(op.Output, func(i, c int) string { return aliased(input[c].Name, n.Columns[i].Name) })
+		return op.describe(n, input)
 	case *Recursion:
 		if op.Distinct {
 			return "distinct " + output

@@ -89,33 +89,6 @@ type Project struct{ Exprs []*expr.Expr }
 // Filter keeps the rows for which Predicate is true.
 type Filter struct{ Predicate *expr.Expr }
 
-// JoinKind says which unmatched rows a join keeps.
-type JoinKind string
-
-// The kinds of join.
-const (
-	InnerJoin JoinKind = "inner"
-	LeftJoin  JoinKind = "left"
-	RightJoin JoinKind = "right"
-	FullJoin  JoinKind = "full"
-	SemiJoin  JoinKind = "semi" // the left rows that have a match, once each
-	AntiJoin  JoinKind = "anti" // the left rows that have none
-)
-
-// Join pairs the rows of two inputs whose Keys are equal and not NULL, and for
-// which Condition holds.
-type Join struct {
-	Kind JoinKind
-	// Keys holds the columns of each input, pairwise of one type. It may be empty.
-	Keys [2][]int
-	// NullSafe lists the positions in Keys at which NULL equals NULL.
-	NullSafe []int `json:",omitempty"`
-	// Condition may be nil. It and Output number the left columns, then the right.
-	Condition *expr.Expr `json:",omitempty"`
-	Output    []int
-	State     [2]TableID
-}
-
 // Union passes on the rows of all its inputs, whose columns have equal types.
 type Union struct{}
 
@@ -197,7 +170,7 @@ func (n *Node) Tables() []*TableID {
 		case *Aggregate:
 			ids = append(ids, op.tables()...)
 		case *Join:
-			ids = append(ids, &op.State[0], &op.State[1])
+			ids = append(ids, op.tables()...)
 		case *DynamicFilter:
 			ids = append(ids, &op.Applied)
 			for i := range op.Bounds {

@@ -50,7 +50,9 @@ func (n *Node) UsesWatermarks() (uses bool) {
 	n.Walk(func(n *Node) {
 		_, holds := n.Op.(*Hold)
 		window, _ := n.Op.(*Window)
-		uses = uses || holds || n.Expiry != nil || window != nil && window.Forget != nil
+		join, _ := n.Op.(*Join)
+		uses = uses || holds || n.Expiry != nil || window != nil && window.Forget != nil ||
+			join != nil && (join.Aging[0].Value != nil || join.Aging[1].Value != nil)
 	})
 	return uses
 }

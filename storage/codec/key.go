@@ -85,19 +85,19 @@ func (k Keys) Range(low, high *plan.Edge) (from, end []byte) {
 	from, end = []byte{0x01}, []byte{0xff}
 	if low != nil {
 		if from = k.AppendRaw(nil, low.Value.Raw); !low.Inclusive {
-			from = beyond(from)
+			from = Beyond(from)
 		}
 	}
 	if high != nil {
 		if end = k.AppendRaw(nil, high.Value.Raw); high.Inclusive {
-			end = beyond(end)
+			end = Beyond(end)
 		}
 	}
 	return from, end
 }
 
-// beyond turns a value's part into the least key above all that start with it.
-func beyond(part []byte) []byte {
+// Beyond turns a key that ends in a value's part into the least above all that start with it.
+func Beyond(part []byte) []byte {
 	for part[len(part)-1] == 0xff {
 		part = part[:len(part)-1]
 	}

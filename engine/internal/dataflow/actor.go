@@ -74,11 +74,12 @@ type stage struct {
 	// inputs has the watermarks of each input, if any has one.
 	inputs  []operators.Watermarks
 	promise *promise
+	feeds   feeds
 }
 
 // flush ends an epoch, and then lets the inputs' watermarks pass.
 func (s *stage) flush(e operators.Epoch, runs bool) error {
-	if e.Watermarks = s.inputs; runs {
+	if e.Watermarks, e.Owes = s.inputs, s.feeds.owes; runs {
 		if err := s.operator.Flush(e, s.out); err != nil {
 			return err
 		}
@@ -199,8 +200,9 @@ func (a *actor) endEpoch(b *Barrier) error {
 	a.sealed.Store(uint64(b.Epoch))
 	// A new consumer's first message is this barrier. A dropped one's last is.
 	a.outputs = append(a.outputs, b.attach[a]...)
+	owes := feed{a.stages, a.inbox.edges}.owes()
 	for _, o := range a.outputs {
-		if err := o.forward(b, a.watermarksFor(o)); err != nil {
+		if err := o.forward(message{barrier: b, watermarks: a.watermarksFor(o), owes: owes}); err != nil {
 			return err
 		}
 	}

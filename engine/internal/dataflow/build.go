@@ -147,14 +147,14 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 		if err != nil {
 			return err
 		}
-		stages[i] = stage{operator: op, out: b.checked(n, outs[i]), backfill: upstream != nil}
+		stages[i] = stage{operator: op, out: b.checked(n, outs[i]), backfill: upstream != nil, feeds: make(feeds, len(n.Inputs))}
 		err = b.follow(&stages[i], n, i, len(actors))
 		if a.stages = append(a.stages, stages[i]); err != nil {
 			return err
 		}
 	}
 	for port, input := range n.Inputs {
-		if err := b.place(input, actors, into(stages, operators.Port(port))); err != nil {
+		if err := b.placeInput(input, operators.Port(port), actors, stages); err != nil {
 			return err
 		}
 	}

@@ -140,7 +140,7 @@ func (g *Graph) Inject(b *Barrier) error {
 	g.throttled.Store(false)
 	for _, j := range g.jobs {
 		for _, e := range j.entries {
-			e.sendBarrier(b, nil)
+			e.sendBarrier(message{barrier: b})
 		}
 	}
 	b.acknowledge()

@@ -29,8 +29,9 @@ type parcel struct {
 type message struct {
 	parcel  *parcel
 	barrier *Barrier
-	// watermarks come with a barrier, and are the sender's.
+	// watermarks and owes come with a barrier, and are the sender's.
 	watermarks operators.Watermarks
+	owes       bool
 }
 
 // edge carries messages from one actor to one input of another, in order. Data
@@ -43,8 +44,9 @@ type edge struct {
 	input operators.Output
 	// credited wakes the sender.
 	credited chan struct{}
-	// watermarks came with the last barrier that the receiver took.
+	// watermarks and owes came with the last barrier that the receiver took.
 	watermarks operators.Watermarks
+	owes       bool
 	// sink is set if the edge brings a sink's rows to a table, and since is then the epoch of its first barrier.
 	sink  plan.RelationID
 	since barrier.Epoch
@@ -134,7 +136,7 @@ func (in *inbox) take() (*edge, message) {
 		last := copy(e.queue, e.queue[1:])
 		e.queue[last], e.queue = message{}, e.queue[:last]
 		if m.barrier != nil {
-			e.watermarks = m.watermarks
+			e.watermarks, e.owes = m.watermarks, m.owes
 			in.admit(m.barrier.Epoch)
 		}
 		if m.parcel != nil || in.aligner.Arrive(at, m.barrier.Epoch) {
@@ -211,10 +213,10 @@ func (e *edge) offer(p *parcel, credit int) bool {
 	return true
 }
 
-func (e *edge) sendBarrier(b *Barrier, watermarks operators.Watermarks) {
+func (e *edge) sendBarrier(m message) {
 	e.to.mu.Lock()
 	defer e.to.mu.Unlock()
-	e.queue = append(e.queue, message{barrier: b, watermarks: watermarks})
+	e.queue = append(e.queue, m)
 	signal(e.to.arrived)
 }
 

@@ -46,7 +46,7 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 	case *plan.Aggregate:
 		return aggregate.New(env, n, op)
 	case *plan.Join:
-		return join.New(env, n, op)
+		return join.NewOperator(env, n, op)
 	case *plan.Unnest:
 		return operators.NewUnnest(env, n, op)
 	case *plan.Union:

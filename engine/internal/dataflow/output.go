@@ -3,7 +3,6 @@ package dataflow
 import (
 	"context"
 
-	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/types"
@@ -122,7 +121,7 @@ func (l *lane) send(ctx context.Context) error {
 }
 
 // forward sends what is left of the epoch, and then its barrier, on every edge.
-func (o *output) forward(b *Barrier, watermarks operators.Watermarks) error {
+func (o *output) forward(m message) error {
 	for i := range o.lanes {
 		l := &o.lanes[i]
 		if l.pending != nil {
@@ -134,7 +133,7 @@ func (o *output) forward(b *Barrier, watermarks operators.Watermarks) error {
 			l.edge.shrink()
 		}
 		l.used = false
-		l.edge.sendBarrier(b, watermarks)
+		l.edge.sendBarrier(m)
 	}
 	return nil
 }

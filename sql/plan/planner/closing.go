@@ -15,7 +15,7 @@ import (
 // closeWindows carries out EMIT ON WINDOW CLOSE, on a plan whose watermarks are
 // derived. It puts a Hold above the highest nodes that have a watermark, and fails
 // if a node above those could still take a row back.
-func closeWindows(n *plan.Node) (*plan.Node, error) {
+func closeWindows(n *plan.Node) (_ *plan.Node, err error) {
 	if len(n.Watermarks) > 0 {
 		return hold(n), nil
 	}
@@ -27,7 +27,11 @@ func closeWindows(n *plan.Node) (*plan.Node, error) {
 		if op.Kind == plan.InnerJoin {
 			return n, closeInputs(n)
 		}
-		why = "its " + string(op.Kind) + " join does not equate two columns that have watermarks, or keeps no such column in every row"
+		if op.Kind.Temporal() {
+			n.Inputs[0], err = closeWindows(n.Inputs[0])
+			return n, err
+		}
+		why = "its " + string(op.Kind) + " join neither equates nor bounds by each other two columns that have watermarks, or keeps no such column in every row"
 	case *plan.Aggregate:
 		why = "it aggregates without grouping by a column that has a watermark"
 	case *plan.TopN:

@@ -57,12 +57,18 @@ func (f dynamicFilter) enter(n *plan.Node) bool {
 	case *plan.Join:
 		width := len(n.Inputs[0].Columns)
 		for side := range n.Inputs {
-			if mayOvertake && !op.Kind.Preserves(1-side) && all(func(c int) bool { return (op.Output[c] >= width) == (side == 1) }) {
+			if mayOvertake && followsFilter(op.Kind, side) && all(func(c int) bool { return (op.Output[c] >= width) == (side == 1) }) {
 				return f.renumber(func(c int) int { return op.Output[c] - side*width }).place(n, side)
 			}
 		}
 	}
 	return false
+}
+
+// followsFilter reports whether rows that come and go on one input of a join do just
+// that in its output. Those of a temporal join would be looked up anew, or stay.
+func followsFilter(kind plan.JoinKind, side int) bool {
+	return !kind.Preserves(1-side) && !kind.Temporal() && (side == 0 || !kind.AsOf())
 }
 
 // place puts f on input i of n, or lower, which is always possible.

@@ -26,11 +26,16 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 	op := n.Op.(*plan.Join)
 	j := &joinFilters{node: n, width: len(n.Inputs[0].Columns)}
 	j.dropPadding(op, conjuncts)
-	on := factored(op.Condition)
+	if op.Kind.AsOf() {
+		return j.pushIntoAsOf(op, conjuncts)
+	}
 	if op.Kind == plan.InnerJoin {
 		if reordered := reorderJoins(n, conjuncts); reordered != nil {
 			return reordered
 		}
+	}
+	on, inner := factored(op.Condition), op.Kind == plan.InnerJoin || op.Kind == plan.TemporalJoin
+	if inner {
 		on, conjuncts = append(on, conjuncts...), nil
 	}
 	hasSafeKey := slices.ContainsFunc(on, func(e *expr.Expr) bool { return !e.MayFail() && j.operands(e) != nil })
@@ -41,18 +46,16 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 		side, local := j.localize(e, func(side int) bool { return !op.Kind.Preserves(side) })
 		switch operands := j.operands(e); {
 		case early && operands != nil && len(j.keys[0]) < maxJoinKeys:
-			if e.Name == expr.NotDistinct {
-				op.NullSafe = append(op.NullSafe, len(j.keys[0]))
-			}
-			j.keys[0], j.keys[1] = append(j.keys[0], operands[0]), append(j.keys[1], operands[1])
-		case local != nil && (!e.MayFail() || j.keysInnerJoin(side, local)):
+			j.addKey(op, e, operands)
+		case local != nil && (!e.MayFail() || j.linksInnerJoin(side, local)):
 			j.inputs[side] = append(j.inputs[side], local)
-		case e.MayFail() && op.Kind == plan.InnerJoin:
+		case e.MayFail() && inner:
 			j.above = append(j.above, e)
 		default:
 			j.condition = append(j.condition, e)
 		}
 	}
+	j.keepRanges()
 	for _, e := range conjuncts {
 		if side, local := j.localize(e, func(side int) bool { return !op.Kind.Preserves(1 - side) }); local != nil && !e.MayFail() {
 			j.inputs[side] = append(j.inputs[side], local)
@@ -62,6 +65,9 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 	}
 
 	j.shareConstants(op)
+	if !op.Kind.Pairs() && len(j.condition) == 1 && j.isSeparable(j.condition[0]) && onlyOverflows(j.condition[0]) {
+		return j.matchNearest(op, j.condition[0], nil) // if any row matches, the nearest does
+	}
 	op.Condition = nil
 	if len(j.condition) > 0 {
 		op.Condition = expr.And(j.condition...)
@@ -71,6 +77,24 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 	}
 	leftGrew(n, j.width)
 	return filter(n, j.above)
+}
+
+func (j *joinFilters) addKey(op *plan.Join, equality *expr.Expr, operands []*expr.Expr) {
+	if equality.Name == expr.NotDistinct {
+		op.NullSafe = append(op.NullSafe, len(j.keys[0]))
+	}
+	j.keys[0], j.keys[1] = append(j.keys[0], operands[0]), append(j.keys[1], operands[1])
+}
+
+// keepRanges takes back from above an inner join the conjuncts that may fail, as far
+// as the last that narrows what the join has to read.
+func (j *joinFilters) keepRanges() {
+	for i, e := range slices.Backward(j.above) {
+		if isRange(e, j.width) {
+			j.condition, j.above = append(j.condition, j.above[:i+1]...), j.above[i+1:]
+			return
+		}
+	}
 }
 
 // dropPadding stops an outer join from making the padded rows that conjuncts would drop.
@@ -83,9 +107,16 @@ func (j *joinFilters) dropPadding(op *plan.Join, conjuncts []*expr.Expr) {
 		padded := func(c int) bool { return (c >= j.width) == (side == 0) }
 		keeps[side] = op.Kind.Preserves(side) && !slices.ContainsFunc(conjuncts, func(e *expr.Expr) bool { return rejects(e, padded) })
 	}
-	op.Kind = map[[2]bool]plan.JoinKind{
-		{false, false}: plan.InnerJoin, {true, false}: plan.LeftJoin, {false, true}: plan.RightJoin, {true, true}: plan.FullJoin,
-	}[keeps]
+	switch {
+	case op.Kind.Temporal() && !keeps[0]:
+		op.Kind = plan.TemporalJoin
+	case op.Kind.AsOf() && !keeps[0]:
+		op.Kind = plan.AsOfJoin
+	case !op.Kind.Temporal() && !op.Kind.AsOf():
+		op.Kind = map[[2]bool]plan.JoinKind{
+			{false, false}: plan.InnerJoin, {true, false}: plan.LeftJoin, {false, true}: plan.RightJoin, {true, true}: plan.FullJoin,
+		}[keeps]
+	}
 }
 
 // shareConstants sets a key equal to a constant on one side if it is on the other.
@@ -125,6 +156,11 @@ func (j *joinFilters) operands(e *expr.Expr) []*expr.Expr {
 	if !isJoinEquality(e) {
 		return nil
 	}
+	return j.sidesOf(e)
+}
+
+// sidesOf is operands for any comparison.
+func (j *joinFilters) sidesOf(e *expr.Expr) []*expr.Expr {
 	operands := make([]*expr.Expr, 2)
 	for _, arg := range e.Args {
 		side, local := j.localize(arg, func(int) bool { return true })
@@ -136,22 +172,23 @@ func (j *joinFilters) operands(e *expr.Expr) []*expr.Expr {
 	return operands
 }
 
-// keysInnerJoin reports whether e, which may fail, should go down to an input
-// all the same: it is what links two items of a FROM list there, and nothing
-// that stays here comes before it. Left above, it would filter a cross product.
-func (j *joinFilters) keysInnerJoin(side int, e *expr.Expr) bool {
-	if len(j.keys[0])+len(j.condition)+len(j.above) > 0 {
+// linksInnerJoin reports whether e, which may fail, should go down to an input all the
+// same: it is what links two items of a FROM list there. Left above, it would filter a
+// cross product. A key goes if nothing that stays here comes before it, and a range if
+// only its offsets can fail, by overflowing.
+func (j *joinFilters) linksInnerJoin(side int, e *expr.Expr) bool {
+	in := j.node.Inputs[side]
+	if op, ok := in.Op.(*plan.Join); !ok || op.Kind != plan.InnerJoin && op.Kind != plan.TemporalJoin {
 		return false
 	}
-	in := j.node.Inputs[side]
-	if op, ok := in.Op.(*plan.Join); !ok || op.Kind != plan.InnerJoin {
+	if len(j.keys[0])+len(j.condition)+len(j.above) > 0 && (isJoinEquality(e) || !onlyOverflows(e)) {
 		return false
 	}
 	lower := &joinFilters{node: in, width: len(in.Inputs[0].Columns)}
 	if side, local := lower.localize(e, func(int) bool { return true }); local != nil {
-		return lower.keysInnerJoin(side, local)
+		return lower.linksInnerJoin(side, local)
 	}
-	return lower.operands(e) != nil
+	return lower.operands(e) != nil || onlyOverflows(e) && isRange(e, lower.width)
 }
 
 // computeKeys returns in with a column for each key, and those columns.

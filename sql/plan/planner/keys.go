@@ -51,7 +51,7 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 // joinKey keys a join by both inputs' keys and by the columns that pick its
 // actor. Without the latter, a row whose join columns change would leave one
 // actor and enter another under the same key, in no certain order. A right
-// input that is joined on its whole key adds nothing to the left one's.
+// input that matches once, as by its whole key, adds nothing to the left one's.
 func joinKey(n *plan.Node, leftWidth int) {
 	op := n.Op.(*plan.Join)
 	if !op.Kind.Pairs() && op.Condition == nil {
@@ -71,7 +71,7 @@ func joinKey(n *plan.Node, leftWidth int) {
 
 	left, right := n.Inputs[0], n.Inputs[1]
 	key := slices.Clone(left.Key)
-	if matchesOnce := within(right.Key, op.Keys[1]); op.Kind.Preserves(1) || op.Kind.Pairs() && !matchesOnce {
+	if matchesOnce := op.Kind.AsOf() || within(right.Key, op.Keys[1]); op.Kind.Preserves(1) || op.Kind.Pairs() && !matchesOnce {
 		key = append(key, shifted(right.Key, len(left.Columns))...)
 	}
 	if op.Kind != plan.RightJoin {

@@ -35,6 +35,7 @@ func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
 func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
 	root = optimize(useLimits(root), c)
 	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
+	chooseBands(root, false)
 	root = settle(root, false)
 	dropCopies(root)
 	root.Walk(func(n *plan.Node) {
@@ -85,6 +86,7 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 // stream plans a query that is kept up to date, short of its exchanges.
 func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, err error) {
 	root = optimize(root, c)
+	chooseBands(root, true)
 	deriveAppendOnly(root, c)
 	if onClose {
 		deriveWatermarks(root, c.Relation)

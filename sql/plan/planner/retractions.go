@@ -24,7 +24,7 @@ func deriveAppendOnly(n *plan.Node, c *catalog.Catalog) {
 	case *plan.Aggregate, *plan.DynamicFilter:
 		n.AppendOnly = false
 	case *plan.Join:
-		n.AppendOnly = n.AppendOnly && op.Kind == plan.InnerJoin
+		n.AppendOnly = n.AppendOnly && op.Kind == plan.InnerJoin || n.Inputs[0].AppendOnly && op.Kind.Temporal()
 	}
 }
 

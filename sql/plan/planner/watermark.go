@@ -17,6 +17,9 @@ func deriveWatermarks(n *plan.Node, relation func(plan.RelationID) *catalog.Rela
 		deriveWatermarks(in, relation)
 	}
 	n.Watermarks, n.Expiry = nil, nil
+	if op, ok := n.Op.(*plan.Join); ok {
+		op.Aging = [2]plan.Aging{}
+	}
 	read := func(id plan.RelationID, columns []int) {
 		for i, c := range columns {
 			if relation(id).Columns[c].Watermarked {
@@ -51,6 +54,9 @@ func passWatermarks(n *plan.Node) {
 			return
 		}
 	}
+	if op, ok := n.Op.(*plan.Join); ok {
+		deriveAging(n, op)
+	}
 }
 
 func hasAll(n *plan.Node, from []plan.Origin) bool {
@@ -68,7 +74,7 @@ func stateKey(n *plan.Node) (parts [][]plan.Origin) {
 	case *plan.Window:
 		columns = op.Partition
 	case *plan.Join:
-		for k := range op.Keys[0] {
+		for k := 0; k < len(op.Keys[0]) && !op.Kind.Temporal(); k++ {
 			parts = append(parts, []plan.Origin{{Input: 0, Column: op.Keys[0][k]}, {Input: 1, Column: op.Keys[1][k]}})
 		}
 	}
@@ -119,14 +125,7 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 	case *plan.Window:
 		return windowOrigins(n, op, c)
 	case *plan.Join:
-		side, column := 0, op.Output[c]
-		if column >= len(in.Columns) {
-			side, column = 1, column-len(in.Columns)
-		}
-		// The side that an outer join pads has NULLs, which no watermark would ever pass.
-		if k := slices.Index(op.Keys[side], column); k >= 0 && !op.Kind.Preserves(1-side) {
-			return stateKey(n)[k]
-		}
+		return joinOrigins(n, op, c)
 	case *plan.Changelog:
 		if c < len(in.Columns) {
 			return same(c)

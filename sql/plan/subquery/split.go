@@ -248,7 +248,7 @@ func (a *apply) splitOuterJoin(n *plan.Node, op *plan.Join, sides [2]split) spli
 	var values, conjuncts []*expr.Expr
 	known, offset := map[int]*expr.Expr{}, 0
 	for side, s := range sides {
-		links, leads := all, op.Kind.Preserves(side) || op.Kind == plan.SemiJoin && side == 0
+		links, leads := all, op.Kind.Preserves(side) || side == 0 && op.Kind != plan.RightJoin
 		if !leads {
 			links = a.used(s)
 		}

@@ -1,0 +1,126 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/plan/bounds"
+)
+
+// chooseBands orders the inputs that each join stores and searches, where its condition
+// bounds them. It follows every pass that renumbers columns.
+func chooseBands(root *plan.Node, view bool) {
+	root.Walk(func(n *plan.Node) {
+		op, ok := n.Op.(*plan.Join)
+		if !ok || op.Nearest {
+			return
+		}
+		for side, in := range n.Inputs {
+			searched := view && !op.Kind.Temporal() || (side == 0) == (op.Kind == plan.RightJoin)
+			if searched && !within(in.Key, op.Keys[side]) {
+				op.Bands[side] = narrowest(inequalities(n, side))
+			}
+		}
+	})
+}
+
+// narrowest returns the band of the first value that is bounded at both ends, or else of the first.
+func narrowest(all []bounds.Inequality) (best plan.Band) {
+	for _, q := range all {
+		band, closed := plan.Band{Value: q.Value}, false
+		for _, other := range all {
+			if expr.Equal(other.Value, q.Value) {
+				band.Limits = append(band.Limits, plan.BandLimit{Operator: other.Operator, Bound: other.Bound})
+				closed = closed || other.Upper() != q.Upper()
+			}
+		}
+		if closed {
+			return band
+		}
+		if best.Value == nil {
+			best = band
+		}
+	}
+	return best
+}
+
+// inequalities returns what a join's condition says of one input in terms of the other,
+// each in its own numbering.
+func inequalities(n *plan.Node, side int) (all []bounds.Inequality) {
+	width := len(n.Inputs[0].Columns)
+	for _, e := range expr.Conjuncts(n.Op.(*plan.Join).Condition) {
+		for _, q := range bounds.Isolate(e, func(c int) bool { return (c >= width) == (side == 1) }) {
+			q.Value, q.Bound = q.Value.Shift(-side*width), q.Bound.Shift((side-1)*width)
+			all = append(all, q)
+		}
+	}
+	return all
+}
+
+// isRange reports whether a conjunct bounds either input of a join whose left one has a width.
+func isRange(e *expr.Expr, width int) bool {
+	return len(bounds.Isolate(e, func(c int) bool { return c < width })) > 0 || len(bounds.Isolate(e, func(c int) bool { return c >= width })) > 0
+}
+
+// onlyOverflows reports whether all that may fail in an inequality is its sums, differences and abs.
+func onlyOverflows(e *expr.Expr) bool {
+	if e.Kind != expr.KindCall || !slices.Contains([]string{"+", "-", "abs"}, e.Name) && !bounds.IsInequality(e) {
+		return !e.MayFail()
+	}
+	return !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !onlyOverflows(arg) })
+}
+
+// A floor says that a change to one input of a join reaches only those rows of the other
+// whose value is at least the watermark from.
+type floor struct {
+	value *expr.Expr
+	from  plan.Origin
+}
+
+// floors returns those on the rows of one input.
+func floors(n *plan.Node, side int) (all []floor) {
+	for _, q := range inequalities(n, side) {
+		if from := rising(q.Bound); from != nil && !q.Upper() && plan.CanHaveWatermark(q.Value.Type) {
+			if from[0].Input = 1 - side; hasAll(n, from) {
+				all = append(all, floor{q.Value, from[0]})
+			}
+		}
+	}
+	return all
+}
+
+// deriveAging has a join that does not expire by its key delete the rows below a floor.
+func deriveAging(n *plan.Node, op *plan.Join) {
+	for side := 0; side < 2 && !op.Kind.Temporal() && !op.Nearest; side++ {
+		if all := floors(n, side); len(all) > 0 {
+			op.Aging[side] = plan.Aging{Value: all[0].value, From: []plan.Origin{all[0].from}}
+		}
+	}
+}
+
+// joinOrigins is originsOf for a Join.
+func joinOrigins(n *plan.Node, op *plan.Join, c int) []plan.Origin {
+	side, column := 0, op.Output[c]
+	if width := len(n.Inputs[0].Columns); column >= width {
+		side, column = 1, column-width
+	}
+	own := plan.Origin{Input: side, Column: column}
+	switch {
+	case op.Kind.Preserves(1 - side): // a padded side has NULLs, which no watermark would ever pass
+		return nil
+	case op.Kind.Temporal() && side == 0:
+		return []plan.Origin{own}
+	case op.Kind.Temporal():
+		return nil
+	}
+	if k := slices.Index(op.Keys[side], column); k >= 0 && hasAll(n, stateKey(n)[k]) {
+		return stateKey(n)[k]
+	}
+	for _, f := range floors(n, side) {
+		if f.value.Kind == expr.KindColumn && f.value.Column == column {
+			return []plan.Origin{own, f.from}
+		}
+	}
+	return nil
+}
