@@ -183,3 +183,5 @@ func (embedded) Deallocate(name string) error {
 	}
 	return sqlerr.New(sqlerr.InvalidSQLStatementName, "prepared statement %q does not exist", name)
 }
+
+func (embedded) ProcessID() uint32 { return 0 }

@@ -23,7 +23,7 @@ import (
 // Context is all that a statement's meaning depends on, besides its text.
 type Context struct {
 	Catalog *catalog.Catalog
-	// System returns a relation of a system schema, with only visible columns, or nil.
+	// System returns a relation of a system schema, or nil. Its hidden columns can be read by name.
 	System func(catalog.Name) *catalog.Relation
 	// SystemFunctions returns the overloads of a function that reads the catalog, or nil.
 	SystemFunctions func(name string) []*fn.Function

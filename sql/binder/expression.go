@@ -181,7 +181,7 @@ func (b *binder) coalesce(where place, args []*expr.Expr) *expr.Expr {
 
 func (b *binder) cast(where place, e *expr.Expr, t types.Type, m types.Modifier, context expr.Context) *expr.Expr {
 	if t.Leaf().IsReference() && e.Type != t {
-		return b.systemCall(where, t.String(), e)
+		return b.castToReference(where, e, t)
 	}
 	e, err := expr.Cast(e, t, m, context)
 	b.check(where, err)

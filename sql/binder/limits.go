@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// maxColumns bounds a relation and each list in a query, near PostgreSQL's limit.
-	maxColumns = 1600
+	// MaxColumns bounds a relation and each list in a query, near PostgreSQL's limit.
+	MaxColumns = 1600
 	// maxParameters is the most that the protocol can carry.
 	maxParameters = 65535
 	// maxRelations bounds the items of all FROM clauses, with CTEs written out.
@@ -22,8 +22,8 @@ const (
 )
 
 func (b *binder) checkWidth(where place, columns int) {
-	if columns > maxColumns {
-		panic(b.fail(where, sqlerr.New(sqlerr.TooManyColumns, "a relation or a list can have at most %d columns", maxColumns)))
+	if columns > MaxColumns {
+		panic(b.fail(where, sqlerr.New(sqlerr.TooManyColumns, "a relation or a list can have at most %d columns", MaxColumns)))
 	}
 }
 

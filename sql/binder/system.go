@@ -1,9 +1,12 @@
 package binder
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
 )
 
 func init() {
@@ -21,7 +24,7 @@ func (b *binder) isSystemFunction(name string) bool {
 	return b.SystemFunctions != nil && b.SystemFunctions(name) != nil
 }
 
-// systemCall binds a call of such a function. A cast to a reference is one, under the name of the type.
+// systemCall binds a call of such a function.
 func (b *binder) systemCall(where place, name string, args ...*expr.Expr) *expr.Expr {
 	b.refuse(!b.isSystemFunction(name), where, name+"()")
 	b.checkSession(where, name)
@@ -35,11 +38,29 @@ func (b *binder) systemCall(where place, name string, args ...*expr.Expr) *expr.
 	return b.tied(e)
 }
 
+// castToReference also casts to an array of them. It goes by the function that has the name of the type.
+func (b *binder) castToReference(where place, e *expr.Expr, t types.Type) *expr.Expr {
+	if t.IsArray() && (e.Type == types.Unknown || e.Type.Leaf() == types.Text) {
+		e = b.implicit(where, e, types.ArrayOf(types.Text))
+	}
+	return b.systemCall(where, t.String(), e)
+}
+
 // checkStorable refuses a column of references, whose names would not follow a rename.
 func (b *binder) checkStorable(where place, r *catalog.Relation, c catalog.Column) {
-	if r.Kind != catalog.View && c.Type.Leaf().IsReference() {
+	if r.Kind != catalog.View && holdsReference(c.Type) {
 		panic(b.fail(where, sqlerr.Unsupported("a stored column of type %s", c.Type).WithHint("Use oid or text.")))
 	}
+}
+
+func holdsReference(t types.Type) bool {
+	switch t = t.Leaf(); {
+	case t.IsStruct():
+		return slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return holdsReference(f.Type) })
+	case t.IsMap():
+		return holdsReference(t.Key()) || holdsReference(t.Value())
+	}
+	return t.IsReference()
 }
 
 // checkTemporary keeps what outlasts the session from needing what does not.

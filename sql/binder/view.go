@@ -97,8 +97,10 @@ func inputScope(in catalog.Input, r *catalog.Relation, node *plan.Node) *scope {
 		}
 		s.columns = append(s.columns, c)
 	}
-	if i := slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Hidden && c.Name == plan.ChangelogRowID }); i >= 0 {
-		s.columns = append(s.columns, column{name: plan.ChangelogRowID, value: node.Ref(i), hidden: true})
+	for i, c := range r.Columns {
+		if c.Hidden && (c.Name == plan.ChangelogRowID || r.Kind == catalog.SystemView) {
+			s.columns = append(s.columns, column{name: c.Name, value: node.Ref(i), hidden: true})
+		}
 	}
 	return s
 }

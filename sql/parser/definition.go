@@ -80,3 +80,26 @@ func Keywords() (keywords []Keyword) {
 	slices.SortFunc(keywords, func(a, b Keyword) int { return strings.Compare(a.Word, b.Word) })
 	return slices.Compact(keywords)
 }
+
+// Unwrap removes the parentheses that enclose all of an expression, if some do.
+func Unwrap(expression string) string {
+	scanned, err := pg.Scan(expression)
+	if err != nil || !strings.HasPrefix(expression, "(") {
+		return expression
+	}
+	depth := 0
+	for _, token := range scanned.Tokens {
+		if token.Token == '(' {
+			depth++
+		} else if token.Token == ')' {
+			depth--
+		}
+		if depth == 0 && int(token.End) < len(expression) {
+			return expression
+		}
+	}
+	if depth != 0 {
+		return expression
+	}
+	return expression[1 : len(expression)-1]
+}

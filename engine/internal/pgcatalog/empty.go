@@ -3,6 +3,7 @@ package pgcatalog
 // emptyTables are about what weir does not have. Clients join them all the same.
 var emptyTables = []table{
 	{"pg_auth_members", 1261, `roleid oid, member oid, grantor oid, admin_option bool`, nil},
+	{"pg_available_extensions", 0, `name name, default_version text, installed_version text, comment text`, nil},
 	{"pg_conversion", 2607, `oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, contoencoding int4,
 		conproc regproc, condefault bool`, nil},
 	{"pg_db_role_setting", 2964, `setdatabase oid, setrole oid, setconfig text[]`, nil},
@@ -14,6 +15,7 @@ var emptyTables = []table{
 	{"pg_inherits", 2611, `inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool`, nil},
 	{"pg_opclass", 2616, `oid oid, opcmethod oid, opcname name, opcnamespace oid, opcowner oid, opcfamily oid, opcintype oid,
 		opcdefault bool, opckeytype oid`, nil},
+	{"pg_parameter_acl", 6243, `oid oid, parname text, paracl text[]`, nil},
 	{"pg_partitioned_table", 3350, `partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector,
 		partclass oidvector, partcollation oidvector, partexprs text`, nil},
 	{"pg_policy", 3256, `oid oid, polname name, polrelid oid, polcmd char, polpermissive bool, polroles oid[], polqual text,
@@ -34,6 +36,9 @@ var emptyTables = []table{
 	{"pg_shdescription", 2396, `objoid oid, classoid oid, description text`, nil},
 	{"pg_statistic_ext", 3381, `oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int4,
 		stxkeys int2vector, stxkind char[], stxexprs text`, nil},
+	{"pg_stats", 0, `schemaname name, tablename name, attname name, inherited bool, null_frac float4, avg_width int4, n_distinct float4,
+		most_common_vals text[], most_common_freqs float4[], histogram_bounds text[], correlation float4, most_common_elems text[],
+		most_common_elem_freqs float4[], elem_count_histogram float4[]`, nil},
 	{"pg_trigger", 2620, `oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, tgenabled char,
 		tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, tgdeferrable bool, tginitdeferred bool, tgnargs int2,
 		tgattr int2vector, tgargs bytea, tgqual text, tgoldtable name, tgnewtable name`, nil},

@@ -18,7 +18,12 @@ func describingFunctions() []function {
 	nothing := func(call) any { return nil }
 	return []function{
 		define("format_type", "oid int4", "text", formatType).withNulls(),
-		define("pg_get_expr", "text oid | text oid bool", "text", func(c call) any { return c.text(0) }),
+		define("pg_get_expr", "text oid | text oid bool", "text", func(c call) any {
+			if len(c.params) == 3 && fn.Arg[bool](c.Row, 2) {
+				return parser.Unwrap(c.text(0))
+			}
+			return c.text(0)
+		}),
 		define("pg_get_indexdef", "oid | oid int4 bool", "text", getIndexDefinition),
 		define("pg_get_constraintdef", "oid | oid bool", "text", func(c call) any {
 			if table := c.classByOID[c.oid(0)-keyPart]; table != nil && table.key != nil {
@@ -50,10 +55,17 @@ func describingFunctions() []function {
 		}),
 		define("pg_encoding_to_char", "int4", "name", func(c call) any {
 			if c.Integer(0) == utf8Encoding {
-				return "UTF8"
+				return utf8Name
 			}
 			return ""
 		}),
+		define("pg_char_to_encoding", "name", "int4", func(c call) any {
+			if strings.EqualFold(strings.ReplaceAll(c.text(0), "-", ""), utf8Name) {
+				return utf8Encoding
+			}
+			return -1
+		}),
+		define("getdatabaseencoding", "", "name", func(call) any { return utf8Name }),
 
 		define("obj_description", "oid | oid name", "text", objectDescription),
 		define("col_description", "oid int4", "text", func(c call) any {
@@ -67,6 +79,7 @@ func describingFunctions() []function {
 		ofRoutine("pg_function_is_visible", "bool", func(c call, r *routine) any { return c.isRoutineVisible(r) }),
 		define("pg_type_is_visible", "oid", "bool", func(c call) any { return when(c.typeWith(c.oid(0)) != nil, true) }),
 		define("pg_collation_is_visible", "oid", "bool", func(c call) any { return when(slices.Contains([]oid{defaultCollationOID, 950, 951}, c.oid(0)), true) }),
+		define("pg_backend_pid", "", "int4", func(c call) any { return int32(c.ProcessID) }),
 		define("pg_my_temp_schema", "", "oid", func(c call) any {
 			if n := c.namespaceNamed(c.Temporary); n != nil {
 				return n.oid
@@ -196,7 +209,7 @@ func sizeFunctions() []function {
 func (o *objects) diskUsage(classes []*class, rowsOnly bool) (total int64, err error) {
 	for _, c := range classes {
 		for _, id := range c.relation.Tables() {
-			if c.isSystem() || c.isKey() || rowsOnly && *id != c.relation.Rows {
+			if *id == 0 || c.isKey() || rowsOnly && *id != c.relation.Rows {
 				continue
 			}
 			size, err := o.DiskUsage(*id)

@@ -27,6 +27,7 @@ type View struct {
 	// SearchPath is the setting, and Temporary the session's own schema.
 	SearchPath []string
 	Temporary  string
+	ProcessID  uint32
 	// Others lists the system views that are not this package's.
 	Others    func() []*catalog.Relation
 	Settings  func() []Setting
@@ -74,8 +75,14 @@ func init() {
 	}
 }
 
+// tableOID is the hidden column that gives a catalog's own OID.
+const tableOID = "tableoid"
+
 func declare(schema string, t table) {
 	d := &declared{table: t, relation: &catalog.Relation{Schema: schema, Name: t.name, Kind: catalog.SystemView}}
+	if t.oid != 0 {
+		t.columns += fmt.Sprintf(", %s oid=%d", tableOID, t.oid)
+	}
 	for i, declaration := range strings.Split(t.columns, ",") {
 		name, rest, _ := strings.Cut(strings.TrimSpace(declaration), " ")
 		typeName, text, hasDefault := strings.Cut(rest, "=")
@@ -83,7 +90,7 @@ func declare(schema string, t table) {
 		if hasDefault {
 			value.Raw = appendCell(nil, value.Type, text)
 		}
-		d.relation.Columns = append(d.relation.Columns, catalog.Column{ID: uint32(i), Name: name, Type: value.Type})
+		d.relation.Columns = append(d.relation.Columns, catalog.Column{ID: uint32(i), Name: name, Type: value.Type, Hidden: name == tableOID})
 		d.defaults = append(d.defaults, value)
 	}
 	tables, tableByName[d.relation.FullName()] = append(tables, d), d

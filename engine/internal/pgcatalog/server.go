@@ -1,7 +1,10 @@
 package pgcatalog
 
-// utf8Encoding is PostgreSQL's number for it.
-const utf8Encoding = 6
+// PostgreSQL's number and name for the one encoding.
+const (
+	utf8Encoding = 6
+	utf8Name     = "UTF8"
+)
 
 // serverTables describe what is the same whatever the catalog holds.
 var serverTables = []table{

@@ -28,6 +28,8 @@ type Backend interface {
 // Client is a session's way back to its connection. It may be called only on
 // the connection's goroutine, from Connect onwards.
 type Client interface {
+	// ProcessID returns the number by which the client cancels its statements.
+	ProcessID() uint32
 	// Notice sends a notice ahead of the statement's outcome.
 	Notice(sqlerr.Notice)
 	// ParameterStatus reports the value of a setting that drivers track, such as

@@ -233,6 +233,9 @@ func (c *conn) closeObject(m *pgproto3.Close) error {
 	return nil
 }
 
+// ProcessID implements Client.
+func (c *conn) ProcessID() uint32 { return c.id }
+
 // Deallocate implements Client. Portals keep the statements that they were bound to.
 func (c *conn) Deallocate(name string) error {
 	if name == "" {
