@@ -26,7 +26,7 @@ func TestEveryTypeIsInPgType(t *testing.T) {
 func TestCatalogsDescribeEveryKindOfObject(t *testing.T) {
 	c := serve(t, engine.Options{}).connect()
 	c.exec(`CREATE SCHEMA s;
-		CREATE TABLE s.t (k int PRIMARY KEY, v varchar(3) DEFAULT 'x', m MAP(text, int), at timestamptz AS proctime(), twice AS k * 2);
+		CREATE TABLE s.t (k int PRIMARY KEY CHECK (k > 0), v varchar(3) DEFAULT 'x', m MAP(text, int), at timestamptz AS proctime(), twice AS k * 2);
 		CREATE MATERIALIZED VIEW m AS SELECT v, count(*) FROM s.t GROUP BY v;
 		CREATE INDEX ON m (count + 1 DESC) INCLUDE (v);
 		CREATE VIEW v AS SELECT relname FROM pg_class, m;

@@ -49,6 +49,8 @@ CREATE TABLE bad (r regclass);
 ERROR 0A000 a stored column of type regclass is not supported
 
 CREATE TABLE bad (s STRUCT<r regtype>[]);
+----
+ERROR 0A000 a stored column of type struct<r regtype>[] is not supported
 
 CREATE TABLE bad AS SELECT 'events'::regclass;
 ----

@@ -1,8 +1,8 @@
 -- pg_catalog and information_schema say what PostgreSQL's say of the same relations.
 portable
 
-CREATE TABLE items (shelf smallint, code varchar(8), price numeric(8, 2) NOT NULL DEFAULT 0, tags text[], added timestamp(3), wait interval(2), PRIMARY KEY (code, shelf));
-CREATE TABLE "Order lines" (id bigint CONSTRAINT line_key PRIMARY KEY, item text NOT NULL, quantity int, twice int GENERATED ALWAYS AS (quantity * 2) STORED);
+CREATE TABLE items (shelf smallint, code varchar(8), price numeric(8, 2) NOT NULL DEFAULT 0, tags text[], added timestamp(3), wait interval(2), unit char(2), serial uuid, PRIMARY KEY (code, shelf));
+CREATE TABLE "Order lines" (id bigint CONSTRAINT line_key PRIMARY KEY, item text NOT NULL, quantity int CHECK (quantity > 0), twice int GENERATED ALWAYS AS (quantity * 2) STORED);
 CREATE INDEX by_item ON "Order lines" (item, quantity DESC NULLS LAST) INCLUDE (id);
 CREATE INDEX by_lower ON "Order lines" (lower(item), (quantity + 1));
 CREATE VIEW large AS SELECT id, item FROM "Order lines" WHERE quantity > 1;
@@ -19,7 +19,7 @@ Order lines|"Order lines"|r|4|t|t
 by_item|by_item|i|3|f|t
 by_lower|by_lower|i|2|f|t
 items_pkey|items_pkey|i|2|f|t
-items|items|r|6|t|t
+items|items|r|8|t|t
 large|large|v|2|f|t
 line_key|line_key|i|1|f|t
 mine|mine|v|5|f|t
@@ -32,6 +32,8 @@ price|3|numeric|524294|numeric(8,2)|-1|0|t|t|In euros
 tags|4|text[]|-1|text[]|-1|1|f|f|NULL
 added|5|timestamp without time zone|3|timestamp(3) without time zone|8|0|f|f|NULL
 wait|6|interval|2147418114|interval(2)|16|0|f|f|NULL
+unit|7|character|6|character(2)|-1|0|f|f|NULL
+serial|8|uuid|-1|uuid|16|0|f|f|NULL
 
 SELECT adrelid::regclass, adnum, pg_get_expr(adbin, adrelid), pg_get_expr(adbin, adrelid, true) FROM pg_attrdef JOIN mine ON adrelid = mine.oid;
 ----
@@ -50,10 +52,11 @@ SELECT (k).n, (k).x FROM (SELECT information_schema._pg_expandarray(indkey) AS k
 1|2
 2|1
 
-SELECT conname, contype, conkey, conindid::regclass, pg_get_constraintdef(c.oid) FROM pg_constraint c JOIN mine ON conrelid = mine.oid WHERE contype = 'p';
+SELECT conname, contype, conkey, conindid::regclass, pg_get_constraintdef(c.oid), pg_get_constraintdef(c.oid, true) FROM pg_constraint c JOIN mine ON conrelid = mine.oid WHERE contype IN ('p', 'c');
 ----
-items_pkey|p|{2,1}|items_pkey|PRIMARY KEY (code, shelf)
-line_key|p|{1}|line_key|PRIMARY KEY (id)
+Order lines_quantity_check|c|{3}|-|CHECK ((quantity > 0))|CHECK (quantity > 0)
+items_pkey|p|{2,1}|items_pkey|PRIMARY KEY (code, shelf)|PRIMARY KEY (code, shelf)
+line_key|p|{1}|line_key|PRIMARY KEY (id)|PRIMARY KEY (id)
 
 SELECT refobjid::regclass, refobjsubid FROM pg_depend JOIN pg_rewrite r ON objid = r.oid WHERE ev_class = 'large'::regclass AND deptype = 'n' AND refobjid <> ev_class;
 ----
@@ -65,15 +68,18 @@ SELECT oid::regproc, oid::regprocedure, pg_get_function_arguments(oid), pg_get_f
 ----
 gross|gross(numeric,real)|net numeric, rate real|double precision|1700 700|{net,rate}|SELECT net * (1 + rate)|With tax
 
-SELECT oid, typname, typlen, typbyval, typtype, typcategory, typelem, typarray, typinput, typalign, typstorage FROM pg_type WHERE typname IN ('bool', 'int8', 'numeric', 'timestamptz', 'jsonb', 'oid', '_int4', '_text');
+SELECT oid, typname, typlen, typbyval, typtype, typcategory, typelem, typarray, typinput, typalign, typstorage FROM pg_type WHERE typname IN ('bool', 'int8', 'numeric', 'timestamptz', 'jsonb', 'oid', 'uuid', 'bpchar', 'interval', '_int4', '_text');
 ----
 1007|_int4|-1|f|b|A|23|0|array_in|i|x
 1009|_text|-1|f|b|A|25|0|array_in|i|x
+1042|bpchar|-1|f|b|S|0|1014|bpcharin|i|x
 1184|timestamptz|8|t|b|D|0|1185|timestamptz_in|d|p
+1186|interval|16|f|b|T|0|1187|interval_in|d|p
 16|bool|1|t|b|B|0|1000|boolin|c|p
 1700|numeric|-1|f|b|N|0|1231|numeric_in|i|m
 20|int8|8|t|b|N|0|1016|int8in|d|p
 26|oid|4|t|b|N|0|1028|oidin|i|p
+2950|uuid|16|f|b|U|0|2951|uuid_in|c|p
 3802|jsonb|-1|f|b|U|0|3807|jsonb_in|i|x
 
 SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = current_schema();
@@ -91,12 +97,18 @@ price|0|NO|numeric|numeric|NULL|8|2|NULL
 tags|NULL|YES|ARRAY|_text|NULL|NULL|NULL|NULL
 added|NULL|YES|timestamp without time zone|timestamp|NULL|NULL|NULL|3
 wait|NULL|YES|interval|interval|NULL|NULL|NULL|2
+unit|NULL|YES|character|bpchar|2|NULL|NULL|NULL
+serial|NULL|YES|uuid|uuid|NULL|NULL|NULL|NULL
 
 SELECT constraint_name, constraint_type, column_name, ordinal_position FROM information_schema.table_constraints JOIN information_schema.key_column_usage USING (constraint_schema, constraint_name) WHERE constraint_schema = current_schema();
 ----
 items_pkey|PRIMARY KEY|code|1
 items_pkey|PRIMARY KEY|shelf|2
 line_key|PRIMARY KEY|id|1
+
+SELECT constraint_name, column_name FROM information_schema.constraint_column_usage JOIN information_schema.check_constraints USING (constraint_schema, constraint_name) WHERE constraint_schema = current_schema() AND check_clause LIKE '%quantity > 0%';
+----
+Order lines_quantity_check|quantity
 
 SELECT tablename, indexname FROM pg_indexes WHERE schemaname = current_schema();
 ----
@@ -111,6 +123,8 @@ TimeZone|UTC
 standard_conforming_strings|on
 
 SELECT c.tableoid::regclass, a.tableoid FROM pg_class c LEFT JOIN pg_am a ON a.oid = relam WHERE c.oid = 'items'::regclass;
+----
+pg_class|2601
 
 -- Names and OIDs.
 SELECT 'pg_class'::regclass::oid, 1259::regclass, '1259'::regclass, ' PG_CATALOG . "pg_type" '::regclass, 0::regclass, 4000000000::regclass, '{items,large}'::regclass[], NULL::regclass;

@@ -3,7 +3,7 @@ CREATE SCHEMA shop;
 CREATE TABLE shop.items (
   shelf smallint, code varchar(8), price numeric(8, 2) NOT NULL DEFAULT 0, tags text[], added timestamp(3), PRIMARY KEY (code, shelf));
 CREATE TABLE "Order lines" (
-  id bigint CONSTRAINT line_key PRIMARY KEY, item text NOT NULL, quantity int DEFAULT 1, extra jsonb,
+  id bigint CONSTRAINT line_key PRIMARY KEY, item text NOT NULL, quantity int DEFAULT 1 CHECK (quantity > 0), extra jsonb,
   twice int GENERATED ALWAYS AS (quantity * 2) STORED);
 CREATE INDEX by_item ON "Order lines" (item, quantity DESC) INCLUDE (extra);
 CREATE INDEX by_lower ON "Order lines" (lower(item));

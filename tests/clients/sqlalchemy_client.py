@@ -20,7 +20,7 @@ class Order(Base):
     id: Mapped[int] = mapped_column(sa.BigInteger, primary_key=True, autoincrement=False)
     city: Mapped[str] = mapped_column(sa.String(40), comment="Where it goes")
     amount: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
-    quantity: Mapped[int] = mapped_column(server_default=sa.text("1"))
+    quantity: Mapped[int] = mapped_column(sa.CheckConstraint("quantity > 0"), server_default=sa.text("1"))
     placed: Mapped[dt.datetime] = mapped_column(sa.DateTime(timezone=True))
     tags: Mapped[list[str] | None] = mapped_column(postgresql.ARRAY(sa.Text))
     extra: Mapped[dict[str, int] | None] = mapped_column(postgresql.JSONB)

@@ -12,7 +12,7 @@ var classTables = []table{
 	{"pg_namespace", pgNamespace, `oid oid, nspname name, nspowner oid=10, nspacl text[]`, namespaces},
 	{"pg_class", pgClass, `oid oid, relname name, relnamespace oid, reltype oid=0, reloftype oid=0, relowner oid=10, relam oid=0,
 		relfilenode oid=0, reltablespace oid=0, relpages int4=0, reltuples float4=-1, relallvisible int4=0, reltoastrelid oid=0,
-		relhasindex bool, relisshared bool=f, relpersistence char=p, relkind char, relnatts int2, relchecks int2=0, relhasrules bool,
+		relhasindex bool, relisshared bool=f, relpersistence char=p, relkind char, relnatts int2, relchecks int2, relhasrules bool,
 		relhastriggers bool=f, relhassubclass bool=f, relrowsecurity bool=f, relforcerowsecurity bool=f, relispopulated bool,
 		relreplident char=n, relispartition bool=f, relrewrite oid=0, relfrozenxid oid=0, relminmxid oid=0, relacl text[],
 		reloptions text[], relpartbound text`, classes},
@@ -25,9 +25,9 @@ var classTables = []table{
 		indisprimary bool, indisexclusion bool=f, indimmediate bool=t, indisclustered bool=f, indisvalid bool, indcheckxmin bool=f,
 		indisready bool=t, indislive bool=t, indisreplident bool=f, indkey int2vector, indcollation oidvector, indclass oidvector,
 		indoption int2vector, indexprs text, indpred text`, indexes},
-	{"pg_constraint", pgConstraint, `oid oid, conname name, connamespace oid, contype char=p, condeferrable bool=f, condeferred bool=f,
-		convalidated bool=t, conrelid oid, contypid oid=0, conindid oid, conparentid oid=0, confrelid oid=0, confupdtype char,
-		confdeltype char, confmatchtype char, conislocal bool=t, coninhcount int4=0, connoinherit bool=t, conkey int2[],
+	{"pg_constraint", pgConstraint, `oid oid, conname name, connamespace oid, contype char, condeferrable bool=f, condeferred bool=f,
+		convalidated bool=t, conrelid oid, contypid oid=0, conindid oid=0, conparentid oid=0, confrelid oid=0, confupdtype char,
+		confdeltype char, confmatchtype char, conislocal bool=t, coninhcount int4=0, connoinherit bool, conkey int2[],
 		confkey int2[], conpfeqop oid[], conppeqop oid[], conffeqop oid[], confdelsetcols int2[], conexclop oid[], conbin text`, constraints},
 	{"pg_description", 2609, `objoid oid, classoid oid, objsubid int4, description text`, descriptions},
 
@@ -101,7 +101,7 @@ func classes(s *scan) {
 	for _, c := range s.classes {
 		s.add(row{
 			"oid": c.oid, "relname": c.name, "relnamespace": c.namespace.oid, "relkind": c.kind, "relnatts": len(c.columns),
-			"relam": when(c.index != nil, btreeOID), "relhasindex": len(c.indexes) > 0, "relhasrules": c.hasRule(),
+			"relam": when(c.index != nil, btreeOID), "relhasindex": len(c.indexes) > 0, "relhasrules": c.hasRule(), "relchecks": len(c.checks),
 			"relpersistence": when(catalog.IsTemporary(c.namespace.Name), "t"), "relispopulated": !c.relation.Creating,
 			"relreplident": when(!c.isSystem() && (c.kind == kindTable || c.kind == kindMaterialized), "d"),
 		})
@@ -155,18 +155,6 @@ func indexes(s *scan) {
 				return options
 			}),
 		})
-	}
-}
-
-// constraints lists primary keys, the only kind that weir has.
-func constraints(s *scan) {
-	for _, c := range s.classes {
-		if c.key != nil {
-			s.add(row{
-				"oid": c.oid + keyPart, "conname": c.key.name, "connamespace": c.namespace.oid, "conrelid": c.oid, "conindid": c.key.oid,
-				"conkey": list(c.key.index.numbers()), "confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
-			})
-		}
 	}
 }
 

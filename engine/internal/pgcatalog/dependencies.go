@@ -58,6 +58,9 @@ func dependencies(s *scan) {
 				add(object{pgAttrdef, s.defaultOID(c, i)}, automatic, self, i+1)
 			}
 		}
+		for _, k := range c.checks {
+			add(object{pgConstraint, k.oid}, automatic, self, k.numbers()...)
+		}
 		if c.hasRule() {
 			add(rule, internal, self)
 			for _, input := range s.inputs(c) {

@@ -18,19 +18,9 @@ func describingFunctions() []function {
 	nothing := func(call) any { return nil }
 	return []function{
 		define("format_type", "oid int4", "text", formatType).withNulls(),
-		define("pg_get_expr", "text oid | text oid bool", "text", func(c call) any {
-			if len(c.params) == 3 && fn.Arg[bool](c.Row, 2) {
-				return parser.Unwrap(c.text(0))
-			}
-			return c.text(0)
-		}),
+		define("pg_get_expr", "text oid | text oid bool", "text", func(c call) any { return c.prettyIf(2, c.text(0)) }),
 		define("pg_get_indexdef", "oid | oid int4 bool", "text", getIndexDefinition),
-		define("pg_get_constraintdef", "oid | oid bool", "text", func(c call) any {
-			if table := c.classByOID[c.oid(0)-keyPart]; table != nil && table.key != nil {
-				return "PRIMARY KEY " + table.key.index.termList()
-			}
-			return nil
-		}),
+		define("pg_get_constraintdef", "oid | oid bool", "text", getConstraintDefinition),
 		ofClass("pg_get_viewdef", "oid/text | oid/text bool | oid int4", types.Text, func(_ call, view *class) (any, error) { return view.query(), nil }),
 		define("pg_get_ruledef", "oid | oid bool", "text", func(c call) any {
 			if view := c.classByOID[c.oid(0)-rulePart]; view != nil && view.hasRule() {

@@ -51,9 +51,7 @@ var informationTables = []table{
 		table_schema text, table_name text, constraint_type text, is_deferrable text=NO, initially_deferred text=NO, enforced text=YES,
 		nulls_distinct text`, tableConstraints},
 	{"check_constraints", 0, `constraint_catalog text, constraint_schema text, constraint_name text, check_clause text`, func(s *scan) {
-		s.notNulls(func(_ *class, column catalog.Column, name row) {
-			s.add(name.with(row{"check_clause": column.Name + " IS NOT NULL"}))
-		})
+		s.standardChecks(func(_ *class, name row, clause string) { s.add(name.with(row{"check_clause": clause})) })
 	}},
 	{"key_column_usage", 0, `constraint_catalog text, constraint_schema text, constraint_name text, table_catalog text, table_schema text,
 		table_name text, column_name text, ordinal_position int4, position_in_unique_constraint int4`, func(s *scan) {
@@ -62,6 +60,13 @@ var informationTables = []table{
 	{"constraint_column_usage", 0, `table_catalog text, table_schema text, table_name text, column_name text, constraint_catalog text,
 		constraint_schema text, constraint_name text`, func(s *scan) {
 		s.keyColumns(func(r row, _ int) { s.add(r) })
+		for _, c := range s.standardClasses() {
+			for _, k := range c.checks {
+				for _, i := range k.Condition.Columns() {
+					s.add(s.naming("constraint", c).with(s.naming("table", c)).with(row{"constraint_name": k.Name, "column_name": c.columns[i].Name}))
+				}
+			}
+		}
 	}},
 	{"routines", 0, `specific_catalog text, specific_schema text, specific_name text, routine_catalog text, routine_schema text,
 		routine_name text, routine_type text=FUNCTION, data_type text, type_udt_catalog text, type_udt_schema text=pg_catalog,
@@ -183,17 +188,21 @@ func tableConstraints(s *scan) {
 			s.add(s.naming("constraint", c.key).with(s.naming("table", c)).with(row{"constraint_type": "PRIMARY KEY"}))
 		}
 	}
-	s.notNulls(func(c *class, _ catalog.Column, name row) {
+	s.standardChecks(func(c *class, name row, _ string) {
 		s.add(name.with(s.naming("table", c)).with(row{"constraint_type": "CHECK"}))
 	})
 }
 
-// notNulls visits each NOT NULL, which the standard counts as a check, with the cells that name it.
-func (o *objects) notNulls(visit func(*class, catalog.Column, row)) {
+// standardChecks visits each CHECK and each NOT NULL, which the standard counts as one, with the cells that name it.
+func (o *objects) standardChecks(visit func(c *class, name row, clause string)) {
 	for _, c := range o.standardClasses() {
+		named := func(name string) row { return o.naming("constraint", c).with(row{"constraint_name": name}) }
+		for _, k := range c.checks {
+			visit(c, named(k.Name), "("+c.format(k.Condition)+")")
+		}
 		for i, column := range c.columns {
 			if column.NotNull {
-				visit(c, column, o.naming("constraint", c).with(row{"constraint_name": fmt.Sprintf("%d_%d_%d_not_null", c.namespace.oid, c.oid, i+1)}))
+				visit(c, named(fmt.Sprintf("%d_%d_%d_not_null", c.namespace.oid, c.oid, i+1)), column.Name+" IS NOT NULL")
 			}
 		}
 	}

@@ -105,6 +105,7 @@ type class struct {
 	index   *index
 	key     *class
 	indexes []*class
+	checks  []check
 }
 
 // index describes a class of that kind. A primary key is one, though weir needs none for it.
@@ -236,6 +237,7 @@ func (o *objects) addSystemClasses() {
 
 func (o *objects) addRelation(r *catalog.Relation) {
 	c := o.addClass(relationOID(r.ID), r.Name, r)
+	o.addChecks(c)
 	switch {
 	case r.Kind == catalog.Index:
 		o.describeIndex(c)

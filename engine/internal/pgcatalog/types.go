@@ -38,6 +38,7 @@ const (
 	anyOID         oid = 2276
 	anyArrayOID    oid = 2277
 	anyElementOID  oid = 2283
+	uuidOID        oid = 2950
 )
 
 // builtinTypes has every type that SQL can name, the other names of text and jsonb, and those of signatures.
@@ -73,7 +74,7 @@ var builtinTypes = withArrays([]*pgType{
 	{oid: anyOID, name: "any", sql: `"any"`, length: 4, category: "P"},
 	{oid: anyArrayOID, name: "anyarray", length: -1, category: "P"},
 	{oid: anyElementOID, name: "anyelement", length: 4, category: "P"},
-	{oid: 2950, name: "uuid", length: 16, category: "U"},
+	{oid: uuidOID, name: "uuid", length: 16, category: "U"},
 	{oid: 3802, name: "jsonb", length: -1, category: "U"},
 	{oid: 4089, name: "regnamespace", length: 4, category: "N"},
 	{oid: 4096, name: "regrole", length: 4, category: "N"},
@@ -222,7 +223,7 @@ func (t *pgType) byValue() bool { return t.length > 0 && t.length <= 8 }
 // alignment and storage mean nothing to weir. They are PostgreSQL's, for clients that decode them.
 func (t *pgType) alignment() string {
 	switch {
-	case t.oid == recordOID, t.oid == anyArrayOID, t.length == 8, t.length == 16, t.elem != nil && t.elem.alignment() == "d":
+	case t.oid == recordOID, t.oid == anyArrayOID, t.length == 8, t.oid == intervalOID, t.elem != nil && t.elem.alignment() == "d":
 		return "d"
 	case t.length == 2:
 		return "s"
@@ -256,7 +257,7 @@ func (t *pgType) routine(verb string) string {
 		return "array_" + verb
 	case t.oid >= firstHashedOID:
 		return "record_" + verb
-	case strings.Contains("DTP", t.category), t.oid == numericOID, strings.HasPrefix(t.name, "json"):
+	case strings.Contains("DTP", t.category), t.oid == numericOID, t.oid == uuidOID, strings.HasPrefix(t.name, "json"):
 		return t.name + "_" + verb
 	}
 	return t.name + verb
