@@ -41,7 +41,7 @@ func TestCatalogsDescribeEveryKindOfObject(t *testing.T) {
 		oids = append(oids, "SELECT oid FROM "+name)
 	}
 	c.exec("CREATE TABLE oids AS " + strings.Join(oids, " UNION "))
-	functions := c.rows("SELECT DISTINCT proname FROM pg_proc WHERE provolatile = 's' AND proargtypes = '26'")
+	functions := c.rows("SELECT DISTINCT proname FROM pg_proc WHERE provolatile = 's' AND NOT proretset AND proargtypes = '26'")
 	if len(functions) == 0 {
 		t.Fatal("pg_proc lists no function of an OID")
 	}
@@ -57,7 +57,7 @@ func TestTemporaryTablesBelongToTheirSession(t *testing.T) {
 	second.exec("CREATE TEMP TABLE t AS SELECT 2 AS n")
 	first.expect("SELECT n FROM t", "1")
 	second.expect("SELECT n FROM t", "2")
-	const tables = "SELECT pg_is_other_temp_schema(relnamespace), pg_table_is_visible(oid) FROM pg_class WHERE relname = 't'"
+	const tables = "SELECT pg_is_other_temp_schema(relnamespace), pg_table_is_visible(oid) FROM pg_class WHERE relname = 't' ORDER BY 1"
 	second.expect(tables, "f|t", "t|f")
 	if err := first.conn.Close(t.Context()); err != nil {
 		t.Fatal(err)

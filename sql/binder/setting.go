@@ -22,7 +22,7 @@ func configuringCalls(s *pg.SelectStmt) (calls []*pg.FuncCall) {
 }
 
 // settingCall binds current_setting and set_config, which are constants of their statement.
-// It returns nil for any other call.
+// Only current_setting can take a column. It returns nil for any other call.
 func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr {
 	var params []types.Type
 	switch {
@@ -35,8 +35,11 @@ func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr 
 		return nil
 	}
 	b.checkSession(f, name)
-	args := make([]types.Value, len(params))
-	for i, e := range b.expressions(c, f.Args) {
+	args, given := make([]types.Value, len(params)), b.expressions(c, f.Args)
+	for i, e := range given {
+		if len(e.Columns()) > 0 && b.isSystemFunction(name) {
+			return b.systemCall(f, name, given...)
+		}
 		b.refuse(len(e.Columns()) > 0, at{f.Args[i]}, "an argument of "+name+" that is not constant")
 		args[i] = b.constant(at{f.Args[i]}, b.implicit(at{f.Args[i]}, e, params[i]), params[i])
 	}

@@ -117,14 +117,15 @@ Order lines|by_lower
 Order lines|line_key
 items|items_pkey
 
-SELECT name, setting FROM pg_settings WHERE name IN ('TimeZone', 'standard_conforming_strings');
+SELECT name, setting, current_setting(name), current_setting(name || 'x', true) FROM pg_settings WHERE name IN ('TimeZone', 'standard_conforming_strings');
 ----
-TimeZone|UTC
-standard_conforming_strings|on
+TimeZone|UTC|UTC|NULL
+standard_conforming_strings|on|on|NULL
 
-SELECT c.tableoid::regclass, a.tableoid FROM pg_class c LEFT JOIN pg_am a ON a.oid = relam WHERE c.oid = 'items'::regclass;
+SELECT c.tableoid::regclass, a.tableoid FROM pg_class c LEFT JOIN pg_am a ON a.oid = relam WHERE c.oid IN ('large'::regclass, 'by_item'::regclass);
 ----
 pg_class|2601
+pg_class|NULL
 
 -- Names and OIDs.
 SELECT 'pg_class'::regclass::oid, 1259::regclass, '1259'::regclass, ' PG_CATALOG . "pg_type" '::regclass, 0::regclass, 4000000000::regclass, '{items,large}'::regclass[], NULL::regclass;

@@ -18,6 +18,8 @@ type function struct {
 	run func(c call) (any, error)
 	// seesNulls has it run for NULL arguments too.
 	seesNulls bool
+	// set has each element of its result stand for a row.
+	set bool
 }
 
 var functions = map[string][]function{}

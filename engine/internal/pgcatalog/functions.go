@@ -69,6 +69,7 @@ func describingFunctions() []function {
 		ofRoutine("pg_function_is_visible", "bool", func(c call, r *routine) any { return c.isRoutineVisible(r) }),
 		define("pg_type_is_visible", "oid", "bool", func(c call) any { return when(c.typeWith(c.oid(0)) != nil, true) }),
 		define("pg_collation_is_visible", "oid", "bool", func(c call) any { return when(slices.Contains([]oid{defaultCollationOID, 950, 951}, c.oid(0)), true) }),
+		{name: "current_setting", params: "text | text bool", result: types.Text, run: currentSetting},
 		define("pg_backend_pid", "", "int4", func(c call) any { return int32(c.ProcessID) }),
 		define("pg_my_temp_schema", "", "oid", func(c call) any {
 			if n := c.namespaceNamed(c.Temporary); n != nil {
@@ -199,7 +200,7 @@ func sizeFunctions() []function {
 func (o *objects) diskUsage(classes []*class, rowsOnly bool) (total int64, err error) {
 	for _, c := range classes {
 		for _, id := range c.relation.Tables() {
-			if *id == 0 || c.isKey() || rowsOnly && *id != c.relation.Rows {
+			if *id == 0 || c.kind == kindView || c.isKey() || rowsOnly && *id != c.relation.Rows {
 				continue
 			}
 			size, err := o.DiskUsage(*id)
@@ -221,7 +222,7 @@ func setFunctions() []function {
 		return types.ArrayOf(t)
 	}
 	text := func(name string) types.Field { return types.Field{Name: name, Type: types.Text} }
-	return []function{
+	fs := []function{
 		{name: "pg_get_keywords", result: rowsOf(text("word"), types.Field{Name: "catcode", Type: types.Letter}), run: func(call) (any, error) {
 			return each(keywords(), func(k parser.Keyword) any { return []any{k.Word, k.Category} }), nil
 		}},
@@ -239,4 +240,8 @@ func setFunctions() []function {
 		}},
 		ofClass("pg_partition_ancestors", "oid/text", types.ArrayOf(types.RegClass), func(call, *class) (any, error) { return []any{}, nil }),
 	}
+	for i := range fs {
+		fs[i].set = true
+	}
+	return fs
 }

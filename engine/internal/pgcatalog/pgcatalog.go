@@ -31,6 +31,7 @@ type View struct {
 	// Others lists the system views that are not this package's.
 	Others    func() []*catalog.Relation
 	Settings  func() []Setting
+	Show      func(name string) (string, error)
 	DiskUsage func(plan.TableID) (int64, error)
 
 	known *objects

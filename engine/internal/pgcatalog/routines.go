@@ -21,7 +21,7 @@ type routine struct {
 	schema, name, comment string
 	params                []types.Field
 	result                types.Type
-	aggregate             bool
+	aggregate, set        bool
 	// volatility is provolatile.
 	volatility string
 	// function is set for one that a user created.
@@ -36,7 +36,7 @@ const (
 var routineTables = []table{
 	{"pg_proc", pgProc, `oid oid, proname name, pronamespace oid, proowner oid=10, prolang oid=12, procost float4=1, prorows float4=0,
 		provariadic oid=0, prosupport regproc=0, prokind char=f, prosecdef bool=f, proleakproof bool=f, proisstrict bool,
-		proretset bool=f, provolatile char, proparallel char=s, pronargs int2, pronargdefaults int2=0, prorettype oid,
+		proretset bool, provolatile char, proparallel char=s, pronargs int2, pronargdefaults int2=0, prorettype oid,
 		proargtypes oidvector, proallargtypes oid[], proargmodes char[], proargnames text[], proargdefaults text, protrftypes oid[],
 		prosrc text, probin text, prosqlbody text, proconfig text[], proacl text[]`, procs},
 	{"pg_language", 2612, `oid oid, lanname name, lanowner oid=10, lanispl bool=f, lanpltrusted bool, lanplcallfoid oid=0,
@@ -84,7 +84,9 @@ func listBuiltins() (all []*routine) {
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		for _, f := range (&View{}).Functions(name) {
 			if !strings.HasSuffix(name, "[]") {
-				add(name, "s", f)
+				if r := add(name, "s", f); functions[name][0].set {
+					r.set, r.result = true, f.Result.Elem()
+				}
 			}
 		}
 	}
@@ -174,7 +176,7 @@ func procs(s *scan) {
 			"oid": r.oid, "proname": r.name, "pronamespace": s.namespaceNamed(r.schema).oid, "prokind": when(r.aggregate, "a"),
 			"prolang": when(r.function != nil, sqlLanguageOID), "provolatile": r.volatility, "prosrc": body.Query,
 			"proisstrict": when(r.function != nil, body.Strict), "pronargdefaults": body.Defaults,
-			"pronargs": len(r.params), "prorettype": s.signatureType(r.result).oid,
+			"proretset": r.set, "pronargs": len(r.params), "prorettype": s.signatureType(r.result).oid,
 			"proargtypes": each(r.params, func(p types.Field) any { return s.signatureType(p.Type).oid }),
 			"proargnames": when(named, each(r.params, func(p types.Field) any { return p.Name })),
 		})

@@ -1,5 +1,11 @@
 package pgcatalog
 
+import (
+	"strings"
+
+	"github.com/weirdb/weir/sql/expr/fn"
+)
+
 // PostgreSQL's number and name for the one encoding.
 const (
 	utf8Encoding = 6
@@ -64,4 +70,12 @@ func settings(s *scan) {
 		}
 		s.add(r)
 	}
+}
+
+func currentSetting(c call) (any, error) {
+	value, err := c.Show(strings.ToLower(c.text(0)))
+	if err != nil && len(c.params) == 2 && fn.Arg[bool](c.Row, 1) {
+		return nil, nil
+	}
+	return value, err
 }

@@ -39,7 +39,7 @@ func (s *session) view(c *catalog.Catalog) *pgcatalog.View {
 	path, _ := parser.SearchPath(s.values[searchPath]) // which was checked when it was set
 	return &pgcatalog.View{
 		Catalog: c, Database: Database, Owner: DefaultUser, User: s.user, SearchPath: path, Temporary: s.temporary,
-		ProcessID: s.client.ProcessID(), Others: system.Relations, Settings: s.listSettings, DiskUsage: s.db.Store.DiskUsage,
+		ProcessID: s.client.ProcessID(), Others: system.Relations, Settings: s.listSettings, Show: s.setting, DiskUsage: s.db.Store.DiskUsage,
 	}
 }
 
