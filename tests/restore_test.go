@@ -123,7 +123,7 @@ func TestALateRestoreMovesToAMirrorWithOtherOffsets(t *testing.T) {
 	topic.Delete()
 	pointAt(db, "clicks", mirror)
 	expectParts(t, strings.Join(db.Notices, "\n"), "is not the one that the stored offsets belong to")
-	db.Expect("SHOW CREATE SOURCE clicks", "clicks|CREATE SOURCE clicks (id bigint, at timestamptz, page text, read_at AS proctime()) "+
+	db.Expect("SHOW CREATE SOURCE clicks", "public.clicks|CREATE SOURCE clicks (id BIGINT, at TIMESTAMPTZ, page TEXT, read_at AS proctime()) "+
 		"WITH (connector = 'kafka', topic = '"+mirror.Name+"', kafka.brokers = '"+mirror.Broker+"') FORMAT PLAIN ENCODE JSON")
 
 	db.Exec("RESUME")

@@ -31,7 +31,7 @@ z
 
 SHOW CREATE TABLE t;
 ----
-t|CREATE TABLE t (b text, c int, twice AS c * 2, seen timestamptz DEFAULT now(), s struct<n int, m text>)
+public.t|CREATE TABLE t (b TEXT, c INT, twice AS c * 2, seen TIMESTAMPTZ DEFAULT now(), s STRUCT<n INT, m TEXT>)
 
 ALTER TABLE t DROP b;
 ----
@@ -113,7 +113,7 @@ z
 
 SHOW CREATE INDEX by_c;
 ----
-by_c|CREATE INDEX by_c ON t (c) INCLUDE ("select")
+public.by_c|CREATE INDEX by_c ON t (c) INCLUDE ("select")
 
 -- A rename reaches every clause that names the column.
 CREATE TABLE k (key int, v int, hits int, next AS k.hits + 1, PRIMARY KEY (key)) WITH VERSION COLUMN (v) WITH (merge.increment = 'hits');
@@ -132,7 +132,7 @@ SELECT * FROM k;
 
 SHOW CREATE TABLE k;
 ----
-k|CREATE TABLE k (id int, version int, visits int, next AS k.visits + 1, note text DEFAULT 'old', PRIMARY KEY (id)) WITH VERSION COLUMN (version) WITH (merge.increment = 'visits')
+public.k|CREATE TABLE k (id INT, version INT, visits INT, next AS k.visits + 1, note TEXT DEFAULT 'old', PRIMARY KEY (id)) WITH VERSION COLUMN (version) WITH (merge.increment = 'visits')
 
 ALTER TABLE k DROP id;
 ----
@@ -157,7 +157,7 @@ ERROR 0A000 a column's type or a clause in CREATE TABLE AS is not supported
 CREATE TABLE made AS SELECT s, 1.5 AS "N" FROM t;
 SHOW CREATE TABLE made;
 ----
-made|CREATE TABLE made (s struct<n integer, m text>, "N" numeric)
+public.made|CREATE TABLE made (s STRUCT<n INTEGER, m TEXT>, "N" NUMERIC)
 
 SELECT * EXCEPT (note, k.next), 0 FROM k;
 ----
@@ -213,11 +213,11 @@ SELECT * FROM closed;
 
 SHOW CREATE TABLE later.f;
 ----
-later.f|CREATE TABLE later.f (seen timestamp, n int, WATERMARK FOR seen AS f.seen - interval '1 minute') APPEND ONLY
+later.f|CREATE TABLE later.f (seen TIMESTAMP, n INT, WATERMARK FOR seen AS f.seen - INTERVAL '1 minute') APPEND ONLY
 
 SHOW CREATE VIEW later.hourly;
 ----
-later.hourly|CREATE VIEW later.hourly AS SELECT window_start, count(*) FROM tumble(later.f, at, interval '1 hour') GROUP BY 1
+later.hourly|CREATE VIEW later.hourly AS SELECT window_start, count(*) FROM tumble(later.f, at, INTERVAL '1 hour') GROUP BY 1
 
 CREATE VIEW early AS TABLE later.f EMIT ON WINDOW CLOSE;
 ----

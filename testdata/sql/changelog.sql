@@ -56,7 +56,7 @@ SELECT * FROM sums;
 
 SHOW CREATE MATERIALIZED VIEW history;
 ----
-history|CREATE MATERIALIZED VIEW history AS WITH c AS CHANGELOG FROM c SELECT * FROM c
+public.history|CREATE MATERIALIZED VIEW history AS WITH c AS CHANGELOG FROM c SELECT * FROM c
 
 -- It is append-only, and keeps a watermark.
 CREATE TABLE ticks (at int, WATERMARK FOR at AS at) APPEND ONLY;

@@ -19,7 +19,7 @@ orders_lower_idx|orders|lower(note)|customer|lower(note)
 
 SHOW CREATE INDEX orders_lower_idx;
 ----
-orders_lower_idx|CREATE INDEX orders_lower_idx ON orders (lower(note)) INCLUDE (customer)
+public.orders_lower_idx|CREATE INDEX orders_lower_idx ON orders (lower(note)) INCLUDE (customer)
 
 SELECT name, kind, state, backfilled_rows FROM weir.views;
 ----

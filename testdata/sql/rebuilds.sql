@@ -16,7 +16,7 @@ SELECT * FROM overall;
 CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT shop, sum(amount) AS total, count(*) AS n FROM sales WHERE amount BETWEEN 5 AND 99 GROUP BY shop;
 SHOW CREATE MATERIALIZED VIEW totals;
 ----
-totals|CREATE MATERIALIZED VIEW totals AS SELECT shop, sum(amount) AS total, count(*) AS n FROM sales WHERE amount BETWEEN 5 AND 99 GROUP BY shop
+public.totals|CREATE MATERIALIZED VIEW totals AS SELECT shop, sum(amount) AS total, count(*) AS n FROM sales WHERE amount BETWEEN 5 AND 99 GROUP BY shop
 
 SELECT * FROM overall;
 ----
@@ -38,7 +38,7 @@ SELECT row_count FROM weir.sinks;
 ALTER MATERIALIZED VIEW totals AS SELECT shop, sum(amount * 2) AS total, count(*) AS n FROM sales GROUP BY shop;
 SHOW CREATE MATERIALIZED VIEW totals;
 ----
-totals|CREATE MATERIALIZED VIEW totals AS SELECT shop, sum(amount * 2) AS total, count(*) AS n FROM sales GROUP BY shop
+public.totals|CREATE MATERIALIZED VIEW totals AS SELECT shop, sum(amount * 2) AS total, count(*) AS n FROM sales GROUP BY shop
 
 DELETE FROM sales WHERE id = 1;
 SELECT * FROM overall;

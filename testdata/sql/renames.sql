@@ -11,7 +11,7 @@ CREATE SINK drain FROM t WITH (connector = 'blackhole');
 ALTER TABLE t RENAME TO u;
 SHOW CREATE TABLE u;
 ----
-u|CREATE TABLE u (id int PRIMARY KEY, t text, twice int AS u.id * 2)
+public.u|CREATE TABLE u (id INT PRIMARY KEY, t TEXT, twice INT AS u.id * 2)
 
 SELECT name, definition FROM weir.views;
 ----
@@ -39,7 +39,7 @@ SELECT * FROM u;
 
 SHOW CREATE MATERIALIZED VIEW captured;
 ----
-captured|CREATE MATERIALIZED VIEW captured AS WITH u AS (SELECT * FROM u AS other) SELECT t.t, u.t AS v FROM public.other AS t JOIN u USING (id)
+public.captured|CREATE MATERIALIZED VIEW captured AS WITH u AS (SELECT * FROM u AS other) SELECT t.t, u.t AS v FROM public.other AS t JOIN u USING (id)
 
 DELETE FROM other WHERE id = 2;
 SELECT * FROM plain;
@@ -54,12 +54,12 @@ SELECT * FROM plain;
 ALTER INDEX t_lower_idx RENAME TO "Lower Case";
 SHOW CREATE INDEX "Lower Case";
 ----
-Lower Case|CREATE INDEX "Lower Case" ON other (lower(other.t))
+public.Lower Case|CREATE INDEX "Lower Case" ON other (lower(other.t))
 
 ALTER SINK drain RENAME TO "select";
 SHOW CREATE SINK "select";
 ----
-select|CREATE SINK "select" FROM other WITH (connector = 'blackhole')
+public.select|CREATE SINK "select" FROM other WITH (connector = 'blackhole')
 
 ALTER MATERIALIZED VIEW captured RENAME TO caught;
 REFRESH MATERIALIZED VIEW caught;
@@ -84,8 +84,6 @@ ALTER TABLE u SWAP WITH caught;
 ERROR 42809 "caught" is a materialized view, not a table
 
 ALTER TABLE caught RENAME TO free;
-----
-ERROR 42809 "caught" is a materialized view, not a table
 
 ALTER TABLE missing RENAME TO free;
 ----

@@ -33,7 +33,7 @@ max|timestamp with time zone|''|''
 
 SHOW CREATE TABLE clicks;
 ----
-clicks|CREATE TABLE clicks (url text, ms int)
+public.clicks|CREATE TABLE clicks (url TEXT, ms INT)
 
 SHOW CREATE MATERIALIZED VIEW t;
 ----

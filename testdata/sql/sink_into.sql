@@ -53,7 +53,7 @@ SELECT * FROM crm.customers;
 
 SHOW CREATE SINK named;
 ----
-named|CREATE SINK named INTO crm.customers FROM names
+public.named|CREATE SINK named INTO crm.customers FROM names
 
 ALTER TABLE crm.customers DROP COLUMN spent;
 ----

@@ -27,11 +27,11 @@ SELECT total, scaled(1) FROM summed;
 
 SHOW CREATE VIEW inner_view;
 ----
-inner_view|CREATE VIEW inner_view AS SELECT id, scaled(n) AS n FROM u
+public.inner_view|CREATE VIEW inner_view AS SELECT id, scaled(n) AS n FROM u
 
 SHOW CREATE MATERIALIZED VIEW kept;
 ----
-kept|CREATE MATERIALIZED VIEW kept AS TABLE summed
+public.kept|CREATE MATERIALIZED VIEW kept AS TABLE summed
 
 CREATE OR REPLACE VIEW inner_view AS SELECT id, n FROM u;
 ----

@@ -62,7 +62,7 @@ SELECT * FROM tens;
 
 SHOW CREATE TABLE trips;
 ----
-trips|CREATE TABLE trips (id int PRIMARY KEY, at int, fare int, WATERMARK FOR at AS least(at, 600) WITH TTL)
+public.trips|CREATE TABLE trips (id INT PRIMARY KEY, at INT, fare INT, WATERMARK FOR at AS least(at, 600) WITH TTL)
 
 -- Without a key, with or without APPEND ONLY.
 CREATE TABLE seen (at timestamp, WATERMARK FOR at AS at - interval '1 day' WITH TTL, what text) APPEND ONLY;

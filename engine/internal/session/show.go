@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -59,7 +60,11 @@ func (s *session) show(c *catalog.Catalog, bound binder.Statement) (*listing, er
 	case *binder.ShowColumns:
 		return showColumns(b.Relation), nil
 	case *binder.ShowCreate:
-		return newListing("SHOW", "name", "definition").add(b.Relation.FullName().String(), b.Relation.SQL), nil
+		sql, err := parser.Tidy(b.Relation.SQL)
+		if err != nil {
+			return nil, err
+		}
+		return newListing("SHOW", "name", "definition").add(b.Relation.Schema+"."+b.Relation.Name, sql), nil
 	case *binder.ShowSetting:
 		return s.showSettings(b.Name)
 	}
