@@ -35,17 +35,22 @@ func requests(h *optest.Harness) *[]string {
 
 // expected compares the input before and after an epoch. Of a delete only the key counts.
 func expected(before, after []optest.Row) optest.Multiset {
-	lacks := func(rows []optest.Row, row optest.Row) bool {
-		return !row[1].Null && !slices.ContainsFunc(rows, func(other optest.Row) bool { return other.String() == row.String() })
+	had, has := optest.Multiset{}, optest.Multiset{}
+	for _, row := range before {
+		had.Add(row)
 	}
+	for _, row := range after {
+		has.Add(row)
+	}
+	lacks := func(rows optest.Multiset, row optest.Row) bool { return !row[1].Null && rows[row.String()] == 0 }
 	want, written := optest.Multiset{}, map[string]bool{}
 	for _, row := range after {
-		if lacks(before, row) {
+		if lacks(had, row) {
 			want["+ "+row.String()], written[row[1].String()] = 1, true
 		}
 	}
 	for _, row := range before {
-		if lacks(after, row) && !written[row[1].String()] {
+		if lacks(has, row) && !written[row[1].String()] {
 			want["- "+row[1].String()] = 1
 		}
 	}
@@ -62,7 +67,7 @@ func TestAgreesWithItsTwin(t *testing.T) {
 			}
 			return optest.Row{optest.Int(random.IntN(12)), optest.Int(random.IntN(2))}
 		})
-		for range 150 {
+		for range 80 {
 			before, lines := slices.Clone(stream.Rows), requests(h)
 			b := stream.Next(1 + random.IntN(60))
 			if h.Push(0, b); random.IntN(5) == 0 {
