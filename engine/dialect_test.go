@@ -136,3 +136,27 @@ func TestASinkThatHasMissedChangesIsNotRepeated(t *testing.T) {
 	s.exec("DROP SINK widest")
 	s.expect("SELECT * FROM log ORDER BY 1", "1", "2")
 }
+
+// Each view's dependant would keep a row for good if it were retracted with other values than it came with.
+func TestVolatileValuesAreTakenBackAsTheyCame(t *testing.T) {
+	t.Parallel()
+	s, random := serve(t, engine.Options{Parallelism: 3, SpillThreshold: tinySpill}), rand.New(rand.NewPCG(1, 2))
+	s.exec(`CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT i, i FROM generate_series(1, 300) i;
+		CREATE MATERIALIZED VIEW drawn AS SELECT id, n + random(0, 1) AS near, gen_random_uuid() AS token FROM t;
+		CREATE MATERIALIZED VIEW tokens AS SELECT token, near, count(*) FROM drawn GROUP BY 1, 2;
+		CREATE MATERIALIZED VIEW halves AS WITH d AS (SELECT id, random() AS r FROM t) SELECT id FROM d WHERE r < 0.5 UNION ALL SELECT id FROM d WHERE r >= 0.5;
+		CREATE MATERIALIZED VIEW sampled AS SELECT count(*), sum(random(1, 9)) FROM t a JOIN t b ON a.n = b.id WHERE random() < 0.5 + a.id % 2`)
+	const untouched = "SELECT * FROM drawn WHERE id % 10 = 0"
+	first := s.rows(untouched)
+	for range 20 {
+		s.execf("BEGIN; UPDATE t SET n = n + 1 WHERE id %% 10 = %d; DELETE FROM t WHERE id = %d; COMMIT", 1+random.IntN(9), 10*random.IntN(30)+1)
+		s.shake(random)
+		s.agree("SELECT token, near, 1 FROM drawn", "SELECT * FROM tokens")
+		s.agree("SELECT id FROM drawn JOIN t USING (id) WHERE near - n IN (0, 1)", "SELECT id FROM t")
+		s.agree("SELECT * FROM halves", "SELECT id FROM t")
+	}
+	s.expect(untouched, first...)
+	s.expect("SELECT count BETWEEN 100 AND 290 FROM sampled", "t")
+	s.exec("DELETE FROM t")
+	s.expect("SELECT *, (SELECT count(*) FROM tokens) FROM sampled", "0|NULL|0")
+}

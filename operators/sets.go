@@ -104,6 +104,12 @@ type series struct {
 	begun     bool
 }
 
+func newSeries(s plan.Set, member, step types.Type) (*series, error) {
+	strict := Env{Fail: func(_ batch.Op, err error) error { return err }}
+	add, err := strict.Compile(s.Next)
+	return &series{Set: s, of: member, add: add, operands: batch.New([]types.Type{member, step})}, err
+}
+
 var (
 	errEndlessSeries = sqlerr.New(sqlerr.InvalidParameterValue, "a series cannot start or stop at NaN or infinity")
 	errEndlessStep   = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot be NaN or infinity")

@@ -49,12 +49,11 @@ func NewUnnest(env Env, n *plan.Node, op *plan.Unnest) (*Unnest, error) {
 				u.unchanged = append(slices.Clone(op.Keep), s.Args[0], s.Args[2])
 			}
 		default:
-			strict := Env{Fail: func(_ batch.Op, err error) error { return err }}
-			add, err := strict.Compile(s.Next)
+			members, err := newSeries(s, member, input[s.Args[2]])
 			if err != nil {
 				return nil, err
 			}
-			u.sets = append(u.sets, &series{Set: s, of: member, add: add, operands: batch.New([]types.Type{member, input[s.Args[2]]})})
+			u.sets = append(u.sets, members)
 		}
 	}
 	u.Buffers = env.Buffers(func() int { return u.out.Capacity() }, func() { u.out = batch.New(n.Types()) })

@@ -124,6 +124,11 @@ func (b *binder) defineDefault(r *catalog.Relation, c *catalog.Column, constrain
 
 // defaultOf returns the value of a column in a row that is written without one.
 func (b *binder) defaultOf(where place, c catalog.Column) *expr.Expr {
+	return b.defaultAt(where, c, nil)
+}
+
+// defaultAt is defaultOf for a sink, which needs a clock.
+func (b *binder) defaultAt(where place, c catalog.Column, clock func() *expr.Expr) *expr.Expr {
 	switch {
 	case c.Default == nil:
 		return expr.Const(types.Null(c.Type))
@@ -138,7 +143,7 @@ func (b *binder) defaultOf(where place, c catalog.Column) *expr.Expr {
 	if b.defaults[c.Default] == nil {
 		b.defaults[c.Default] = b.parseOne("SELECT " + c.Default.SQL).GetSelectStmt().TargetList[0].GetResTarget().Val
 	}
-	return b.assigned(&clause{name: "DEFAULT expressions", scope: &scope{}}, b.defaults[c.Default], c)
+	return b.assigned(&clause{name: "DEFAULT expressions", scope: &scope{}, clock: clock}, b.defaults[c.Default], c)
 }
 
 func (b *binder) alterColumns(s *parser.AlterColumns) Statement {

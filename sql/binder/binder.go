@@ -29,6 +29,8 @@ type Context struct {
 	SystemFunctions func(name string) []*fn.Function
 	// Temporary is the schema of the session's temporary tables, which may not exist yet.
 	Temporary string
+	// Phases is what the settings ask of a view's aggregates.
+	Phases plan.Phases
 	// Now is the value of now(), in µs since 1970 UTC.
 	Now int64
 	// Setting has the session's time zone, and what ends the statement.
@@ -162,6 +164,12 @@ func (b *binder) statement(s *parser.Statement) Statement {
 		return &PauseBackups{Resume: syntax.Resume}
 	case *parser.Flush:
 		return &Flush{Sources: syntax.Sources, Sinks: syntax.Sinks}
+	case *parser.Tune:
+		return b.tune(syntax)
+	case *parser.Wait:
+		return &Wait{}
+	case *parser.ShowJobs:
+		return &ShowJobs{}
 	case *parser.AlterSink:
 		return b.alterSink(syntax)
 	case *parser.ShowRelations:

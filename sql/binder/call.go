@@ -50,10 +50,7 @@ func (b *binder) scalarCall(c *clause, name string, f *pg.FuncCall) *expr.Expr {
 		return b.call(f, name, today, args[0])
 	case expr.IsVolatile(name):
 		b.checkImmutable(f, name+"()")
-		if b.view {
-			panic(b.fail(f, sqlerr.Unsupported("in a materialized view or a sink, the volatile function %s()", name).
-				WithHint("A row must give the same result when it is retracted. Store the value in a table, or compute it in the query that reads the view.")))
-		}
+		b.refuse(b.view && strings.HasPrefix(name, "pg_sleep"), f, name+"() in a materialized view or a sink, where it would hold up every commit,")
 	}
 	return b.call(f, name, args...)
 }

@@ -70,9 +70,11 @@ func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
 }
 
 func (b *binder) defineView(r *catalog.Relation, c *parser.Create) {
-	b.view = true
+	if b.view = true; r.Kind == catalog.MaterializedView {
+		b.viewOptions(c.Options)
+	}
 	root := b.defineColumns(r, c)
-	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finish(root), b.Catalog, c.EmitOnClose.Given))
+	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finishView(root), b.Catalog, c.EmitOnClose.Given))
 }
 
 func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {

@@ -18,6 +18,8 @@ type clause struct {
 	// aggregates and windows are nil where none is allowed.
 	aggregates *aggregation
 	windows    *windowing
+	// clock, if set, gives a view now() as a column.
+	clock func() *expr.Expr
 }
 
 func (b *binder) expression(c *clause, node *pg.Node) *expr.Expr { return b.tied(b.untied(c, node)) }

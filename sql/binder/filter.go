@@ -6,6 +6,7 @@ import (
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/bounds"
+	"github.com/weirdb/weir/sql/plan/subquery"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -36,11 +37,33 @@ func (b *binder) now(c *clause, where place) *expr.Expr {
 	if !b.view {
 		return expr.Const(types.ValueOf(types.Timestamptz, b.Now))
 	}
+	if c.clock != nil {
+		return c.clock()
+	}
 	if !c.filters() {
-		panic(b.fail(where, sqlerr.Unsupported("in a materialized view or a sink, the current time outside WHERE, HAVING and ON").
-			WithHint("Every row would change all the time. Use it in the query that reads the view, or compare a column with it, as in WHERE t > now() - interval '1 hour'.")))
+		panic(b.fail(where, errClockPerRow()))
 	}
 	return b.operand(operand{where: where}, types.Timestamptz)
+}
+
+func errClockPerRow() *sqlerr.Error {
+	return sqlerr.Unsupported("in a materialized view or a sink, the current time beside a relation's rows, outside WHERE, HAVING and ON,").
+		WithHint("Every row would change all the time. Use it in the query that reads the view, or compare a column with it, as in WHERE t > now() - interval '1 hour'.")
+}
+
+// clockIn returns the clock of a clause whose input is OneRow, which its first use makes a Clock.
+func clockIn(row *plan.Node) func() *expr.Expr {
+	return func() *expr.Expr {
+		*row = *plan.NewClock()
+		return row.Ref(0)
+	}
+}
+
+// checkClock refuses a query over a row that has become a Clock, if it is computed for each row of another.
+func (b *binder) checkClock(where place, row, query *plan.Node) {
+	if len(row.Columns) > 0 && subquery.Correlated(query) {
+		panic(b.fail(where, errClockPerRow()))
+	}
 }
 
 // filter returns the rows of in for which a condition, which may be nil, is true.

@@ -107,7 +107,7 @@ func (b *binder) inlineCall(c *clause, where place, f *catalog.Function, args []
 	callers := b.inlining
 	defer b.detach(where)()
 	b.inlining = append(callers, f)
-	inner := &clause{name: "the body of a function", scope: &scope{tables: []table{{name: f.Name}}}}
+	inner := &clause{name: "the body of a function", scope: &scope{tables: []table{{name: f.Name}}}, clock: c.clock}
 	if c.filters() { // where now() is allowed in a view
 		inner.name = c.name
 	}

@@ -2,14 +2,13 @@ package binder
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/planner"
 	"github.com/weirdb/weir/sql/sqlerr"
-	"github.com/weirdb/weir/sql/types"
 )
 
 // defineInto binds a sink into a table. Its columns are the table's that it writes.
@@ -18,9 +17,8 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	table := b.relation(*c.Into)
 	b.checkTarget(where, Insert, table)
 	b.refuse(catalog.IsTemporary(table.Schema), where, "a sink into a temporary table")
-	b.refuse(len(table.Checks) > 0, where, "a sink into a table that has a CHECK")
 	r.Into = &catalog.Into{Table: table.ID}
-	forced := b.intoOptions(r.Into, c)
+	options := b.intoOptions(r.Into, table, c)
 	columns := slices.DeleteFunc(plan.Range(len(table.Columns)), func(i int) bool { return !table.Columns[i].Writable() })
 	if len(c.IntoColumns) > 0 {
 		columns = nil
@@ -40,37 +38,43 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 		b.addColumn(where, r, catalog.Column{Name: table.Columns[i].Name, Type: table.Columns[i].Type})
 		r.Into.Columns = append(r.Into.Columns, table.Columns[i].ID)
 	}
+	b.intoDefaults(where, r.Into, table)
 	b.check(where, r.CheckInto(table))
-	b.check(where, planner.Into(r, b.finish(rows), b.Catalog, c.EmitOnClose.Given, forced))
+	b.check(where, planner.Into(r, b.finishView(rows), b.Catalog, options))
 	b.check(where, b.Catalog.CheckCycle(r))
 	if table.EventTime != nil {
 		b.notify(sqlerr.Notice{Message: "rows that reach " + table.String() + " below its watermark are refused as late, also while the sink catches up"})
 	}
 }
 
-// intoOptions reads the WITH of a sink into a table, and reports whether it leaves out retractions.
-func (b *binder) intoOptions(into *catalog.Into, c *parser.Create) (forced bool) {
-	b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a sink into a table")
-	kind := strings.ToLower(b.options(c.Options)["type"])
-	into.AppendOnly = kind == "append-only"
-	for _, o := range c.Options {
-		where := position(o.Position)
-		switch o.Name {
-		case "type":
-			if !into.AppendOnly && kind != "upsert" {
-				panic(b.fail(where, sqlerr.New(sqlerr.InvalidParameterValue, `option "type" must be 'append-only' or 'upsert'`)))
-			}
-		case "force_append_only":
-			raw, err := types.Bool.ParseText(nil, []byte(o.Value))
-			b.check(where, err)
-			if forced = types.Load[bool](raw); forced && kind == "upsert" {
-				panic(b.fail(where, sqlerr.New(sqlerr.InvalidParameterValue, "force_append_only contradicts type = 'upsert'")))
-			}
-		default:
-			b.refuse(o.Name == "snapshot", where, `option "snapshot"`)
-			err := sqlerr.New(sqlerr.InvalidParameterValue, `a sink into a table has no option "%s"`, o.Name)
-			panic(b.fail(where, suggesting(err, o.Name, []string{"type", "force_append_only"})))
+// intoDefaults binds the defaults that are not constant, of the columns that a sink leaves out.
+func (b *binder) intoDefaults(where place, into *catalog.Into, table *catalog.Relation) {
+	for _, c := range table.Visible() {
+		if c.Default != nil && c.Default.Value == nil && !slices.Contains(into.Columns, c.ID) {
+			into.Defaults = append(into.Defaults, catalog.BoundDefault{Column: c.ID, SQL: c.Default.SQL, Type: c.Type, Modifier: c.Modifier, Expr: b.defaultAt(where, c, into.Arrival)})
 		}
 	}
-	return forced
+}
+
+// intoOptions reads the WITH of a sink into a table.
+func (b *binder) intoOptions(into *catalog.Into, table *catalog.Relation, c *parser.Create) planner.IntoOptions {
+	b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a sink into a table")
+	where, with := position(c.Into.Position), option.Read("a sink into a table", b.options(c.Options))
+	if len(c.Options) > 0 {
+		where = position(c.Options[0].Position)
+	}
+	with.Choice([]string{"table"}, catalog.OptionConnector)
+	kind := with.Choice([]string{"append-only", "upsert", "retract"}, catalog.OptionType)
+	into.AppendOnly = kind == "append-only"
+	forced := with.Bool(false, catalog.OptionForceAppend)
+	if forced && kind != "" && !into.AppendOnly {
+		with.Fail(option.Invalid("option %q contradicts type = '%s'", catalog.OptionForceAppend, kind))
+	}
+	o := planner.IntoOptions{OnClose: c.EmitOnClose.Given, Forced: with.Bool(false, "ignore_delete") || forced, ChangesOnly: !with.Bool(true, catalog.OptionSnapshot)}
+	key, keyed := with.Lookup(catalog.OptionPrimaryKey)
+	b.check(where, with.Err())
+	if keyed && !slices.Equal(slices.Sorted(slices.Values(b.sinkKey(where, table, key))), slices.Sorted(slices.Values(table.Key))) {
+		panic(b.fail(where, option.Invalid("option %q must list the primary key of %s", catalog.OptionPrimaryKey, table)))
+	}
+	return o
 }

@@ -49,7 +49,12 @@ func (b *binder) selection(s *pg.SelectStmt) *plan.Node {
 	from := b.from(s.FromClause)
 	list := b.newSelectList(from)
 	b.allowWindows(list, s.WindowClause)
-	b.outputs(list, s.TargetList, len(s.FromClause) == 0)
+	tableless := len(s.FromClause) == 0
+	if tableless && len(s.GroupClause) == 0 && s.HavingClause == nil {
+		list.clock = clockIn(from.node)
+	}
+	b.outputs(list, s.TargetList, tableless)
+	list.clock = nil
 	node := b.where(from, s.WhereClause)
 
 	var having *expr.Expr
@@ -58,10 +63,13 @@ func (b *binder) selection(s *pg.SelectStmt) *plan.Node {
 	}
 	order := b.orderBy(list, s)
 	if groups := b.groupBy(list, s); len(s.GroupClause) > 0 || having != nil || len(list.aggregates.calls) > 0 {
+		b.refuse(tableless && len(from.node.Columns) > 0, startOf(s), "in a materialized view or a sink, the current time beside an aggregate")
 		node = b.aggregate(node, list, groups, having)
 	}
 
-	node = list.project(b.windows(node, list))
+	if node = list.project(b.windows(node, list)); tableless {
+		b.checkClock(startOf(s), from.node, node)
+	}
 	if distinctRows(s) {
 		node = plan.Distinct(b.typed(node))
 	}

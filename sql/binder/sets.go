@@ -96,7 +96,8 @@ func (b *binder) series(where place, name string, args []*expr.Expr) *expr.Expr 
 
 // functionScan binds one or more functions in FROM. Those that return no set give one row.
 func (b *binder) functionScan(where place, n *pg.RangeFunction) *scope {
-	c, node := &clause{name: inFrom, scope: &scope{}}, plan.NewProject(plan.OneRow())
+	row := plan.OneRow()
+	c, node := &clause{name: inFrom, scope: &scope{}, clock: clockIn(row)}, plan.NewProject(row)
 	var calls []*pg.Node
 	definitions := map[*pg.Node][]*pg.Node{}
 	for _, item := range n.Functions {
@@ -133,6 +134,7 @@ func (b *binder) functionScan(where place, n *pg.RangeFunction) *scope {
 	if n.Ordinality {
 		node.Add(plan.OrdinalName, subquery.Ordinal())
 	}
+	b.checkClock(where, row, node)
 	s := b.derived(where, node, outputName(calls[0]), n.Alias)
 	s.tables[0].scalar = scalar
 	return s

@@ -11,6 +11,15 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
+// settingName returns the one name of a setting. RisingWave has an older one for some.
+func settingName(written string) string {
+	name := strings.ToLower(written)
+	if strings.HasSuffix(name, "_two_phase_agg") {
+		return strings.TrimPrefix(name, "rw_")
+	}
+	return name
+}
+
 // configuringCalls returns the calls that a query is sure to make exactly once.
 func configuringCalls(s *pg.SelectStmt) (calls []*pg.FuncCall) {
 	if len(s.FromClause) == 0 && s.WhereClause == nil && s.HavingClause == nil && !ordered(s) {
@@ -46,7 +55,7 @@ func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr 
 	if args[0].Null {
 		return expr.Const(types.Null(types.Text))
 	}
-	setting, flag := strings.ToLower(string(args[0].Raw)), args[len(args)-1]
+	setting, flag := settingName(string(args[0].Raw)), args[len(args)-1]
 	flagged := len(flag.Raw) > 0 && types.Load[bool](flag.Raw)
 	if name == "set_config" {
 		b.refuse(args[1].Null && !b.describing, f, "set_config to NULL")

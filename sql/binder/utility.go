@@ -49,7 +49,7 @@ func (b *binder) set(s *pg.VariableSetStmt) Statement {
 	if s.Kind == pg.VariableSetKind_VAR_SET_MULTI {
 		return b.setModes(s)
 	}
-	name := strings.ToLower(s.Name)
+	name := settingName(s.Name)
 	if s.Kind != pg.VariableSetKind_VAR_SET_VALUE {
 		return &Reset{Name: name, Local: s.IsLocal}
 	}
@@ -76,7 +76,7 @@ func show(s *pg.VariableShowStmt) Statement {
 	if s.Name == "all" {
 		return &ShowSetting{}
 	}
-	return &ShowSetting{Name: strings.ToLower(s.Name)}
+	return &ShowSetting{Name: settingName(s.Name)}
 }
 
 func (b *binder) discard(s *pg.DiscardStmt) Statement {

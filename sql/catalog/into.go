@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/weirdb/weir/sql/expr"
@@ -17,6 +18,48 @@ type Into struct {
 	Columns []uint32
 	// AppendOnly is set by type = 'append-only'.
 	AppendOnly bool `json:",omitempty"`
+	// Defaults has those of the other columns that are not constant.
+	Defaults []BoundDefault `json:",omitempty"`
+}
+
+// BoundDefault is a column's Default as a sink has bound it, for the type that the column had then.
+type BoundDefault struct {
+	Column   uint32
+	SQL      string
+	Type     types.Type
+	Modifier types.Modifier
+	Expr     *expr.Expr
+}
+
+// Arrival returns the time at which a row reaches the table, as Row and Defaults read it.
+func (into *Into) Arrival() *expr.Expr { return expr.Column(len(into.Columns), types.Timestamptz) }
+
+// defaultOf returns nil unless Defaults has the column as it is now.
+func (into *Into) defaultOf(c Column) *expr.Expr {
+	for _, d := range into.Defaults {
+		if c.Default != nil && d.Column == c.ID && d.SQL == c.Default.SQL && d.Type == c.Type && d.Modifier == c.Modifier {
+			return d.Expr
+		}
+	}
+	return nil
+}
+
+// Admits returns the test of a Row for what the sink cannot know, which fails where it is not true. It may be nil.
+func (into *Into) Admits(table *Relation) *expr.Expr {
+	var tests []*expr.Expr
+	for i, c := range table.Columns {
+		if c.NotNull && (c.Generated != nil || into.defaultOf(c) != nil) {
+			message := fmt.Sprintf("a row from a sink was dropped, because the table takes no null in column %q", c.Name)
+			tests = append(tests, expr.Require(expr.Test("is not null", expr.Column(i, c.Type)), sqlerr.NotNullViolation, message))
+		}
+	}
+	for _, c := range table.Checks {
+		tests = append(tests, expr.Require(c.Condition, sqlerr.CheckViolation, fmt.Sprintf("a row from a sink was dropped, because it violates check constraint %q", c.Name)))
+	}
+	if len(tests) == 0 {
+		return nil
+	}
+	return expr.And(tests...)
 }
 
 // Row returns each column of the table in terms of a row that has the sink's columns, the
@@ -28,11 +71,13 @@ func (into *Into) Row(table *Relation) []*expr.Expr {
 		case from >= 0:
 			row[i] = expr.Column(from, c.Type)
 		case c.Origin == FromClock:
-			row[i] = expr.Column(len(into.Columns), c.Type)
+			row[i] = into.Arrival()
 		case c.Type == types.RowID:
 			row[i] = expr.Column(len(into.Columns)+1, c.Type)
 		case c.Default != nil && c.Default.Value != nil:
 			row[i] = expr.Const(*c.Default.Value)
+		case into.defaultOf(c) != nil:
+			row[i] = into.defaultOf(c)
 		default:
 			row[i] = expr.Const(types.Null(c.Type))
 		}
@@ -52,14 +97,17 @@ func (r *Relation) CheckInto(table *Relation) error {
 	}
 	for i, c := range table.Visible() {
 		switch {
-		case c.Generated != nil && c.NotNull && !keyed(i):
-			return sqlerr.Unsupported("a sink into %s, whose generated column %q is NOT NULL,", table, c.Name)
 		case slices.Contains(r.Into.Columns, c.ID) || !c.Writable():
 		case keyed(i):
 			return sqlerr.New(sqlerr.InvalidTableDefinition, "%s must write column %q, which the primary key of %s needs", r, c.Name, table)
 		case c.Default != nil && c.Default.Value == nil:
-			return sqlerr.Unsupported("a DEFAULT that is not constant for column %q, which %s does not write,", c.Name, r).
-				WithHint("For the time at which a row arrives, declare the column AS proctime().")
+			e := r.Into.defaultOf(c)
+			if e == nil {
+				return sqlerr.Unsupported("changing or adding a DEFAULT that is not constant for column %q, which %s does not write,", c.Name, r).WithHint("Drop the sink first.")
+			}
+			if e.Volatile() && slices.ContainsFunc(table.Columns, func(g Column) bool { return slices.Contains(g.Generated.Columns(), i) }) {
+				return sqlerr.Unsupported("writing a volatile function to a column that a generated column reads")
+			}
 		case c.NotNull && (c.Default == nil || c.Default.Value.Null):
 			return sqlerr.New(sqlerr.NotNullViolation, "%s does not write column %q of %s, which is NOT NULL and has no DEFAULT", r, c.Name, table)
 		}

@@ -32,6 +32,11 @@ func (c *Catalog) Successor(r *Relation) *Relation {
 	return nil
 }
 
+// Jobs returns the relations and the successors that are still catching up.
+func (c *Catalog) Jobs() []*Relation {
+	return slices.DeleteFunc(c.All(), func(r *Relation) bool { return !r.Creating || r.Suspended != "" })
+}
+
 // Readers returns the relations whose own plans read r.
 func (c *Catalog) Readers(r *Relation) []*Relation {
 	return slices.DeleteFunc(c.All(), func(other *Relation) bool { return !slices.Contains(other.Reads(), r.ID) })

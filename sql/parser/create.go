@@ -74,7 +74,9 @@ func (p *parser) view(c *Create) {
 	if p.at("(") {
 		p.list(func() { c.ColumnNames = append(c.ColumnNames, p.identifier()) })
 	}
-	if p.at("with") {
+	if c.Kind == catalog.MaterializedView && p.accept("with") {
+		p.list(func() { c.Options = append(c.Options, p.tuning()) })
+	} else if p.at("with") {
 		p.unsupported("WITH on a " + string(c.Kind))
 	}
 	p.refuse("using", "tablespace")

@@ -25,6 +25,22 @@ type AlterSink struct {
 	Resync bool
 }
 
+// Tune is ALTER ... SET of anything but the schema.
+type Tune struct {
+	Kind    catalog.Kind
+	Name    Name
+	Setting Option
+}
+
+// Wait is WAIT.
+type Wait struct{}
+
+// ShowJobs is SHOW JOBS.
+type ShowJobs struct{}
+
+func (*Tune) syntax()      {}
+func (*Wait) syntax()      {}
+func (*ShowJobs) syntax()  {}
 func (*AlterSink) syntax() {}
 func (*Refresh) syntax()   {}
 func (*Cancel) syntax()    {}
@@ -59,6 +75,9 @@ func (p *parser) maintenance(kind catalog.Kind) Syntax {
 	case p.accept("swap with"):
 		return &Rename{Kind: kind, Name: name, IfExists: ifExists, To: p.name(), Swap: true}
 	case ifExists:
+	case p.at("set") && (p.word(2) == "=" || p.word(2) == "to"):
+		p.take(1)
+		return &Tune{Kind: kind, Name: name, Setting: p.tuning()}
 	case p.accept("cancel"):
 		return &Cancel{Kind: kind, Name: name}
 	case kind == catalog.Sink && p.accept("take over"):
@@ -74,4 +93,14 @@ func (p *parser) maintenance(kind catalog.Kind) Syntax {
 		p.tokens = all
 	}
 	return nil
+}
+
+// tuning reads a relation's setting, whose value may be any phrase.
+func (p *parser) tuning() Option {
+	o := Option{Position: p.position(), Name: p.label()}
+	if !p.accept("to") {
+		p.expect("=")
+	}
+	o.Value = p.phrase("a value")
+	return o
 }

@@ -98,6 +98,8 @@ func (p *parser) syntax() Syntax {
 	case p.accept("flush"):
 		sources := p.accept("sources")
 		own = &Flush{Sources: sources, Sinks: !sources && p.accept("sinks")}
+	case p.accept("wait"):
+		own = &Wait{}
 	case p.accept("explain"):
 		own = p.explain()
 	case p.accept("backup"):

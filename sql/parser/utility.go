@@ -100,6 +100,8 @@ func (p *parser) show() Syntax {
 	switch {
 	case p.accept("schemas"):
 		return &ShowSchemas{Like: p.pattern()}
+	case p.accept("jobs"):
+		return &ShowJobs{}
 	case p.accept("functions"):
 		return &ShowFunctions{}
 	case p.accept("columns"):

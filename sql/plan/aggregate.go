@@ -14,6 +14,8 @@ type Aggregate struct {
 	Group []int
 	Calls []AggregateCall
 	State TableID
+	// Phases is what the session has asked of the planner.
+	Phases Phases `json:"-"`
 	// Partial is set if the input comes from a PartialAggregate.
 	Partial bool `json:",omitempty"`
 	// Once, in a query, holds each group back until the input has ended.

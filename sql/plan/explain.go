@@ -114,6 +114,10 @@ func (n *Node) describe(relation func(RelationID) string) string {
 			return list(input, Range(op.Visible)) + " net by " + list(input, op.Key)
 		}
 		return list(input, Range(op.Visible))
+	case *Clock:
+		return op.describe()
+	case *Remember:
+		return op.describe(n)
 	case *Deliver:
 		return op.describe(n)
 	case *Blackhole:

@@ -16,7 +16,7 @@ var ops = []Op{
 	(*Exchange)(nil), (*Sort)(nil), (*Limit)(nil), (*Materialize)(nil), (*Blackhole)(nil),
 	(*TopN)(nil), (*Window)(nil), (*Hold)(nil),
 	(*Outbox)(nil),
-	(*Changelog)(nil), (*Deliver)(nil),
+	(*Changelog)(nil), (*Deliver)(nil), (*Clock)(nil), (*Remember)(nil),
 }
 
 // storedNode is the JSON form of a Node. A whole tree is converted at its root,

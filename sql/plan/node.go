@@ -186,6 +186,10 @@ func (n *Node) Tables() []*TableID {
 			ids = append(ids, &op.State)
 		case *Outbox:
 			ids = append(ids, &op.Pages, &op.Written, &op.Trimmed)
+		case *Clock:
+			ids = append(ids, &op.State)
+		case *Remember:
+			ids = append(ids, &op.State)
 		case *Changelog:
 			ids = append(ids, &op.Counted)
 		case *Deliver:

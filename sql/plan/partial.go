@@ -16,3 +16,13 @@ func (*PartialAggregate) name() string { return "PartialAggregate" }
 func (op *PartialAggregate) describe(n *Node) string {
 	return (&Aggregate{Group: op.Group, Calls: op.Calls}).describe(n.Columns)
 }
+
+// Phases says whether an Aggregate is to have a local phase.
+type Phases int
+
+// The choices. Even TwoPhases gives none to calls that cannot be merged, or to rows that are in place already.
+const (
+	PhasesAsPlanned Phases = iota
+	OnePhase
+	TwoPhases
+)

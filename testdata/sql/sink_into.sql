@@ -213,3 +213,28 @@ ERROR 22023 force_append_only contradicts type = 'upsert'
 CREATE SINK bad INTO timed AS SELECT 1 WITH (connector = 'blackhole');
 ----
 ERROR 22023 a sink into a table has no option "connector"
+
+CREATE SINK bad INTO letters AS SELECT name FROM names WITH (primary_key = 'name');
+
+CREATE SINK bad INTO letters AS SELECT max(name) FROM names WITH (snapshot = false);
+
+-- Defaults that are not constant, constraints, and a sink of later changes only.
+CREATE TABLE audit (
+  id int PRIMARY KEY, name text CHECK (name <> 'banned'), size int NOT NULL AS nullif(length(name), 1),
+  at timestamptz NOT NULL DEFAULT now(), luck float8 DEFAULT random()
+);
+CREATE SINK auditing INTO audit AS SELECT id, name FROM names WITH (snapshot = false, primary_key = 'id', type = 'retract');
+clock 2026-01-01 00:00:00+00
+INSERT INTO names VALUES (20, 'x'), (21, 'one'), (22, 'banned'), (23, 'two'), (24, 'three');
+UPDATE names SET name = 'banned' WHERE id = 23;
+DELETE FROM names WHERE id IN (2, 23);
+SELECT id, name, size, at, (SELECT count(DISTINCT luck) FROM audit) FROM audit;
+
+SELECT error_count FROM weir.views WHERE name = 'audit';
+
+ALTER TABLE audit ALTER COLUMN luck SET DEFAULT 2 * random();
+
+DROP SINK auditing;
+CREATE SINK keeping INTO audit AS SELECT id, name FROM names WHERE id = 21 WITH (ignore_delete = true);
+DELETE FROM names;
+SELECT id FROM audit;

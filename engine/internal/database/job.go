@@ -136,6 +136,28 @@ func (db *DB) takeUpJobs(c *catalog.Catalog) error {
 	return nil
 }
 
+// AwaitJobs waits until the jobs that are under way have ended, in whatever way.
+func (db *DB) AwaitJobs(ctx context.Context, waiter string) error {
+	v := db.Pin()
+	jobs := v.Catalog.Jobs()
+	v.Release()
+	for _, r := range jobs {
+		wait := db.Waits.Begin(waits.Wait{Waiter: waiter, Kind: "job", Object: Names(r), Holders: waits.Fixed(Names(r))})
+		err := db.await(ctx, func(v *Version) (bool, error) {
+			now := v.Catalog.Relation(r.ID)
+			ended := now == nil || !now.Creating || now.Suspended != ""
+			if !ended && v.Paused {
+				return false, errPaused("wait for " + Names(r))
+			}
+			return ended, nil
+		})
+		if db.Waits.End(wait); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (j *job) runUnattended() {
 	defer j.leave()
 	if err := j.withdrawAfter(j.ctx, j.finish(j.ctx)); err != nil && j.db.ctx.Err() == nil {

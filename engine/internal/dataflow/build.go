@@ -107,7 +107,7 @@ func (b *builder) fragment(root *plan.Node) ([]*actor, error) {
 		var err error
 		a.entrance, err = newEntrance(a, b.graph.Epoch)
 		return []*actor{a}, err
-	case *plan.Values:
+	case *plan.Values, *plan.Clock:
 		count = 1
 	}
 	b.fragments++
@@ -167,7 +167,7 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 			o.columns = op.Columns
 			b.upstream[sender] = append(b.upstream[sender], o)
 		}
-	case *plan.Values:
+	case *plan.Values, *plan.Clock:
 		b.enter(actors[0])
 	}
 	return nil

@@ -33,6 +33,10 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 		return operators.NewBackfill(env, stored, op)
 	case *plan.Values:
 		return operators.NewValues(env, n, op), nil
+	case *plan.Clock:
+		return operators.NewClock(env, n, op)
+	case *plan.Remember:
+		return operators.NewRemember(env, n, op)
 	case *plan.Project:
 		return operators.NewProject(env, op)
 	case *plan.Filter:

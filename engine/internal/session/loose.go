@@ -26,7 +26,7 @@ var tuningPrefixes = strings.Fields(`
 	default_tablespace default_table_access_method default_with_oids`)
 
 func isTuning(name string) bool {
-	return slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return name != twoPhases && name != forceTwoPhases && slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func isLoose(name string) bool { return strings.Contains(name, ".") || isTuning(name) }

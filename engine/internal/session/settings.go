@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -20,6 +21,8 @@ const (
 const (
 	backgroundDDL    = "background_ddl"
 	allowHistoryLoss = "allow_history_loss"
+	twoPhases        = "enable_two_phase_agg"
+	forceTwoPhases   = "force_two_phase_agg"
 	lockTimeout      = "lock_timeout"
 	maxStaleness     = "max_staleness"
 	searchPath       = "search_path"
@@ -51,7 +54,9 @@ var settings = []setting{
 	{defaultPrefix + deferrable, "off", false, boolean},
 	{defaultPrefix + isolation, readCommitted, false, isolationLevel},
 	{defaultPrefix + readOnly, "off", true, boolean},
+	{twoPhases, "true", false, truth},
 	{"extra_float_digits", "1", false, oneOf("1", "2", "3")},
+	{forceTwoPhases, "false", false, truth},
 	{idleTimeout, "10min", false, durations.accept},
 	{"integer_datetimes", "on", true, nil},
 	{"IntervalStyle", "postgres", true, only("postgres")},
@@ -112,6 +117,22 @@ func boolean(v string) (string, bool) {
 		return "on", true
 	}
 	return "off", err == nil
+}
+
+// truth is boolean for RisingWave's settings, which show as true or false.
+func truth(v string) (string, bool) {
+	v, ok := boolean(v)
+	return strconv.FormatBool(v == "on"), ok
+}
+
+func (s *session) phases() plan.Phases {
+	switch {
+	case s.values[forceTwoPhases] == "true":
+		return plan.TwoPhases
+	case s.values[twoPhases] == "false":
+		return plan.OnePhase
+	}
+	return plan.PhasesAsPlanned
 }
 
 func findSetting(name string) (setting, error) {
@@ -208,6 +229,9 @@ func (s *session) restore(values map[string]string) {
 
 // setting returns the value of a setting, whose name is in lower case.
 func (s *session) setting(name string) (string, error) {
+	if name == twoPhases {
+		return strconv.FormatBool(s.phases() != plan.OnePhase), nil
+	}
 	value, ok := s.values[name]
 	if ok || isTuning(name) {
 		return value, nil

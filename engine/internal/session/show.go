@@ -55,6 +55,8 @@ func (s *session) show(c *catalog.Catalog, bound binder.Statement) (*listing, er
 		return l, nil
 	case *binder.ShowIndexes:
 		return showIndexes(c, b.Relation), nil
+	case *binder.ShowJobs:
+		return showJobs(c), nil
 	case *binder.ShowFunctions:
 		return showFunctions(c), nil
 	case *binder.ShowColumns:
@@ -69,6 +71,14 @@ func (s *session) show(c *catalog.Catalog, bound binder.Statement) (*listing, er
 		return s.showSettings(b.Name)
 	}
 	return nil, nil
+}
+
+func showJobs(c *catalog.Catalog) *listing {
+	l := newListing("SHOW", "name", "kind", "definition")
+	for _, r := range c.Jobs() {
+		l.add(r.FullName().String(), string(r.Kind), r.SQL)
+	}
+	return l
 }
 
 func showColumns(r *catalog.Relation) *listing {

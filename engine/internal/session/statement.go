@@ -36,7 +36,7 @@ func (s statement) context(ctx context.Context, v *database.Version, params []ty
 	return binder.Context{
 		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
-		Params: params, Prepared: s.prepared, Show: s.setting, Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
+		Params: params, Prepared: s.prepared, Show: s.setting, Phases: s.phases(), Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
 		Derive: func(c *catalog.Connector) ([]types.Field, error) { return kafka.Derive(ctx, c) },
 	}
 }
@@ -222,6 +222,8 @@ func (s *session) control(ctx context.Context, bound binder.Statement) (tag stri
 			return "FLUSH", s.db.FlushSinks(ctx, s.name)
 		}
 		return "FLUSH", s.db.Flush(ctx, s.name)
+	case *binder.Wait:
+		return "WAIT", s.db.AwaitJobs(ctx, s.name)
 	case *binder.Set:
 		return "SET", s.configure(b.Name, b.Local, func() error { return s.set(b.Name, b.Value) })
 	case *binder.Reset:

@@ -39,8 +39,8 @@ func volatileFamily() fn.Family {
 	for _, f := range fs {
 		f.Volatile = true
 	}
-	return fn.NewFamily("Volatile functions", "Queries and writes evaluate these anew for each row. A materialized view, a sink and a generated column refuse them, "+
-		"since a row must give the same result when it is retracted. The `pg_sleep` functions return an empty `text`.", fs)
+	return fn.NewFamily("Volatile functions", "Queries and writes evaluate these anew for each row. A materialized view and a sink [evaluate them once](streams.md#volatile-functions), "+
+		"and a generated column refuses them. The `pg_sleep` functions return an empty `text`.", fs)
 }
 
 func randomBetween[T int32 | int64](low, high T) (T, error) {

@@ -26,9 +26,12 @@ func distributeAggregate(n *plan.Node, op *plan.Aggregate, c *catalog.Catalog) d
 }
 
 func splits(op *plan.Aggregate, in *plan.Node) bool {
+	if op.Phases == plan.OnePhase {
+		return false
+	}
 	// A source's rows would need an exchange of their own to reach the local phase,
 	// which is a sure gain only if they would otherwise all go to one actor.
-	if _, source := in.Op.(*plan.SourceScan); isEntry(in) && (!source || len(op.Group) > 0) {
+	if _, source := in.Op.(*plan.SourceScan); isEntry(in) && (!source || len(op.Group) > 0 && op.Phases != plan.TwoPhases) {
 		return false
 	}
 	return !within(in.Key, op.Group) && !slices.ContainsFunc(op.Calls, func(call plan.AggregateCall) bool {

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -66,16 +65,6 @@ func hold(n *plan.Node) *plan.Node {
 		}
 	}
 	return best
-}
-
-func distributeHold(n *plan.Node, op *plan.Hold, c *catalog.Catalog) distribution {
-	where := distributeInput(n, 0, c)
-	if !where.known {
-		where = by(n.Key)
-		exchange(n, 0, n.Key)
-	}
-	op.Distribution = slices.Clone(where.columns)
-	return where
 }
 
 // closeLookingAhead holds the rows of a Window by the time of the last row that each

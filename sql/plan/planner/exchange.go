@@ -55,7 +55,9 @@ func distribute(n *plan.Node, c *catalog.Catalog) distribution {
 		require(n, 0, nil, c)
 		return distribution{} // so that what follows spreads the rows again
 	case *plan.Hold:
-		return distributeHold(n, op, c)
+		return distributeByRow(n, &op.Distribution, c)
+	case *plan.Remember:
+		return distributeByRow(n, &op.Distribution, c)
 	case *plan.TopN:
 		return distributeTopN(n, op, c)
 	case *plan.Aggregate:
@@ -94,6 +96,18 @@ func distributeInput(n *plan.Node, i int, c *catalog.Catalog) distribution {
 	return distribute(in, c)
 }
 
+// distributeByRow serves a node that stores each row by itself, and so only needs to know the
+// columns that pick a row's vnode.
+func distributeByRow(n *plan.Node, columns *[]int, c *catalog.Catalog) distribution {
+	where := distributeInput(n, 0, c)
+	if !where.known {
+		where = by(n.Key)
+		exchange(n, 0, n.Key)
+	}
+	*columns = slices.Clone(where.columns)
+	return where
+}
+
 func require(n *plan.Node, i int, columns []int, c *catalog.Catalog) {
 	if in := n.Inputs[i]; isEntry(in) || !distribute(in, c).is(columns) {
 		exchange(n, i, columns)
@@ -104,7 +118,7 @@ func require(n *plan.Node, i int, columns []int, c *catalog.Catalog) {
 // vnode until an Exchange gives them one.
 func isEntry(n *plan.Node) bool {
 	switch n.Op.(type) {
-	case *plan.SourceScan, *plan.Values:
+	case *plan.SourceScan, *plan.Values, *plan.Clock:
 		return true
 	}
 	return false

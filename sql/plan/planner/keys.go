@@ -25,6 +25,7 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 	case *plan.Values, *plan.SystemScan, *plan.Recursion, *plan.LastRound:
 		n.Key = []int{len(n.Columns)}
 		n.Columns = append(n.Columns, types.Field{Name: rowIDName, Type: types.RowID})
+	case *plan.Clock: // one row needs none
 	case *plan.Project:
 		n.Key = mapped(n.Inputs[0].Key, func(k int) int { return n.Ensure(n.Inputs[0].Ref(k)) })
 	case *plan.Expand:

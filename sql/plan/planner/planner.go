@@ -87,6 +87,7 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, err error) {
 	root = optimize(root, c)
 	chooseBands(root, true)
+	root.Walk(growSeries)
 	deriveAppendOnly(root, c)
 	if onClose {
 		deriveWatermarks(root, c.Relation)
@@ -95,7 +96,7 @@ func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, er
 		}
 		deriveAppendOnly(root, c)
 	}
-	return root, nil
+	return root, rememberVolatile(root)
 }
 
 // finish completes a plan that has its root and its exchanges.

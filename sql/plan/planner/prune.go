@@ -15,7 +15,7 @@ func prune(n *plan.Node, needed []int) []int {
 		op.Columns = pick(op.Columns, kept)
 	case *plan.SourceScan:
 		op.Columns = pick(op.Columns, kept)
-	case *plan.SystemScan, *plan.Recursion, *plan.LastRound:
+	case *plan.Clock, *plan.SystemScan, *plan.Recursion, *plan.LastRound:
 		kept = plan.Range(len(n.Columns))
 	case *plan.Values:
 		for i, row := range op.Rows {

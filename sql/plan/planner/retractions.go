@@ -15,6 +15,8 @@ func deriveAppendOnly(n *plan.Node, c *catalog.Catalog) {
 	switch op := n.Op.(type) {
 	case *plan.Scan:
 		n.AppendOnly = c.Relation(op.Relation).AppendOnly
+	case *plan.Clock:
+		n.AppendOnly = op.Series != nil
 	case *plan.TopN:
 		n.AppendOnly = keepsFirst(n, op, c)
 	case *plan.Hold, *plan.Changelog:

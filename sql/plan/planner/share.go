@@ -91,7 +91,7 @@ func shareRepeats(root *plan.Node) {
 
 func keepsState(n *plan.Node) bool {
 	switch n.Op.(type) {
-	case *plan.Scan, *plan.SourceScan, *plan.SystemScan, *plan.LastRound, *plan.Values, *plan.Project, *plan.Filter, *plan.Union, *plan.Unnest, *plan.Limit:
+	case *plan.Scan, *plan.SourceScan, *plan.SystemScan, *plan.LastRound, *plan.Values, *plan.Clock, *plan.Project, *plan.Filter, *plan.Union, *plan.Unnest, *plan.Limit:
 		return false
 	}
 	return true

@@ -126,7 +126,7 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 		return windowOrigins(n, op, c)
 	case *plan.Join:
 		return joinOrigins(n, op, c)
-	case *plan.Changelog:
+	case *plan.Changelog, *plan.Remember:
 		if c < len(in.Columns) {
 			return same(c)
 		}

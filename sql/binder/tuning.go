@@ -1,0 +1,55 @@
+package binder
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+// Wait waits for the relations that are being built.
+type Wait struct{}
+
+// ShowJobs lists them.
+type ShowJobs struct{}
+
+func (*Wait) statement()     {}
+func (*ShowJobs) statement() {}
+
+// relationTunings are the settings of one relation by which RisingWave's scripts pace it or spread it.
+var relationTunings = strings.Fields(`
+	parallelism backfill_parallelism resource_group backfill_order
+	backfill_rate_limit source_rate_limit dml_rate_limit sink_rate_limit streaming_rate_limit streaming_enable_unaligned_join`)
+
+// ignore gives notice of one of the relationTunings, and refuses any other name.
+func (b *binder) ignore(o parser.Option) {
+	if !slices.Contains(relationTunings, o.Name) {
+		panic(b.fail(position(o.Position), suggesting(sqlerr.Unsupported("the setting %q of a relation", o.Name), o.Name, relationTunings)))
+	}
+	b.notify(sqlerr.Notice{Message: `"` + o.Name + `" has no effect in weir`})
+}
+
+func (b *binder) viewOptions(options []parser.Option) {
+	for _, o := range options {
+		b.ignore(o)
+	}
+}
+
+func (b *binder) tune(s *parser.Tune) Statement {
+	b.relationOfKind(s.Name, s.Kind, "ALTER")
+	b.ignore(s.Setting)
+	return &Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind))}
+}
+
+// finishView is finish for the query of a materialized view or a sink.
+func (b *binder) finishView(root *plan.Node) *plan.Node {
+	root = b.finish(root)
+	root.Walk(func(n *plan.Node) {
+		if op, ok := n.Op.(*plan.Aggregate); ok {
+			op.Phases = b.Phases
+		}
+	})
+	return root
+}
