@@ -224,6 +224,15 @@ func (c *checker) columns(n *plan.Node, input []types.Type) (want []types.Type) 
 		return append(typesOf(op.Rows[0]), types.RowID)
 	case *plan.Project:
 		return typesOf(op.Exprs)
+	case *plan.Remember:
+		return append(input, typesOf(op.Exprs)...)
+	case *plan.Changelog:
+		return append(input, types.Int16, types.Int64)
+	case *plan.Clock:
+		if op.Series != nil {
+			return []types.Type{op.Series.Last.Type, types.Int64}
+		}
+		return []types.Type{types.Timestamptz}
 	case *plan.Expand:
 		return slices.Concat([]types.Type{types.Int32}, at(input, op.Keys), input)
 	case *plan.PartialAggregate:
@@ -262,7 +271,7 @@ func (c *checker) key(n *plan.Node) {
 		has, want = at(op.Columns, n.Key), c.catalog.Relation(op.Relation).Key
 	case *plan.Writes:
 		want = c.defined.Key
-	case *plan.Values, *plan.SystemScan:
+	case *plan.Values, *plan.SystemScan, *plan.Changelog:
 		want = []int{len(n.Columns) - 1}
 	case *plan.Aggregate:
 		want = plan.Range(len(op.Group))
@@ -307,6 +316,14 @@ func (c *checker) inView(n, parent *plan.Node) {
 		upserts := is[*plan.SourceScan](n) && c.defined.Connector != nil && c.defined.Connector.Format == catalog.FormatUpsert
 		appendOnly = !upserts && (!is[*plan.Writes](n) || c.defined.AppendOnly)
 		c.need(n, is[*plan.Exchange](parent), "rows enter through an exchange")
+	case *plan.Clock:
+		appendOnly = op.Series != nil
+		c.need(n, is[*plan.Exchange](parent), "rows enter through an exchange")
+	case *plan.Changelog:
+		appendOnly = true
+		c.need(n, c.placed(n.Inputs[0], nil), "one actor numbers the changes")
+	case *plan.Remember:
+		c.need(n, c.placed(n.Inputs[0], op.Distribution), "the input is distributed as its values are stored")
 	case *plan.Exchange:
 		c.need(n, !is[*plan.Exchange](parent), "no two exchanges are in a row")
 	case *plan.Aggregate:
@@ -336,6 +353,7 @@ func (c *checker) inView(n, parent *plan.Node) {
 	case *plan.Sort, *plan.Limit, *plan.SystemScan:
 		c.need(n, false, "it belongs in a query")
 	}
+	c.need(n, appendOnly || !slices.ContainsFunc(n.Expressions(), func(e **expr.Expr) bool { return (*e).Volatile() }), "a retraction evaluates nothing volatile")
 	c.need(n, n.AppendOnly == appendOnly, "AppendOnly is exact")
 }
 

@@ -6,9 +6,8 @@ SHOW FUNCTIONS;
 noisy|double precision|double precision|sql
 recent|timestamp with time zone|boolean|sql
 
-CREATE MATERIALIZED VIEW v AS SELECT noisy(id) FROM events;
-----
-ERROR 0A000 in a materialized view or a sink, the volatile function random() is not supported
+CREATE MATERIALIZED VIEW v AS SELECT id, floor(noisy(id)) FROM events;
+DROP MATERIALIZED VIEW v;
 
 CREATE TABLE g (a int, b float8 AS random());
 ----

@@ -65,7 +65,7 @@ ERROR 23502 sink "named" does not write column "tier" of table "crm.customers", 
 
 ALTER TABLE crm.customers ADD COLUMN seen timestamptz DEFAULT now();
 ----
-ERROR 0A000 a DEFAULT that is not constant for column "seen", which sink "named" does not write, is not supported
+ERROR 0A000 changing or adding a DEFAULT that is not constant for column "seen", which sink "named" does not write, is not supported
 
 -- Cycles.
 CREATE SINK bad INTO names AS SELECT id + 1, name FROM names;
@@ -204,19 +204,23 @@ ERROR 42804 column "at" is of type integer but expression is of type boolean
 
 CREATE SINK bad INTO timed AS SELECT 1 WITH (type = 'debezium');
 ----
-ERROR 22023 option "type" must be 'append-only' or 'upsert'
+ERROR 22023 invalid value "debezium" for option "type"
 
 CREATE SINK bad INTO timed AS SELECT 1 WITH (type = 'upsert', force_append_only = true);
 ----
-ERROR 22023 force_append_only contradicts type = 'upsert'
+ERROR 22023 option "force_append_only" contradicts type = 'upsert'
 
 CREATE SINK bad INTO timed AS SELECT 1 WITH (connector = 'blackhole');
 ----
-ERROR 22023 a sink into a table has no option "connector"
+ERROR 22023 invalid value "blackhole" for option "connector"
 
 CREATE SINK bad INTO letters AS SELECT name FROM names WITH (primary_key = 'name');
+----
+ERROR 22023 option "primary_key" must list the primary key of table "letters"
 
 CREATE SINK bad INTO letters AS SELECT max(name) FROM names WITH (snapshot = false);
+----
+ERROR 0A000 snapshot = false for a sink into a table, unless its query only filters and computes from one table or materialized view, is not supported
 
 -- Defaults that are not constant, constraints, and a sink of later changes only.
 CREATE TABLE audit (
@@ -229,12 +233,20 @@ INSERT INTO names VALUES (20, 'x'), (21, 'one'), (22, 'banned'), (23, 'two'), (2
 UPDATE names SET name = 'banned' WHERE id = 23;
 DELETE FROM names WHERE id IN (2, 23);
 SELECT id, name, size, at, (SELECT count(DISTINCT luck) FROM audit) FROM audit;
+----
+21|one|3|2026-01-01 00:00:00+00|2
+24|three|5|2026-01-01 00:00:00+00|2
 
-SELECT error_count FROM weir.views WHERE name = 'audit';
+SELECT kind, error_count FROM weir.views WHERE name = 'audit';
 
 ALTER TABLE audit ALTER COLUMN luck SET DEFAULT 2 * random();
+----
+ERROR 0A000 changing or adding a DEFAULT that is not constant for column "luck", which sink "auditing" does not write, is not supported
 
 DROP SINK auditing;
 CREATE SINK keeping INTO audit AS SELECT id, name FROM names WHERE id = 21 WITH (ignore_delete = true);
 DELETE FROM names;
 SELECT id FROM audit;
+----
+21
+24

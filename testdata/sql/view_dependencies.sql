@@ -62,7 +62,7 @@ CREATE VIEW given AS SELECT $1;
 ERROR 0A000 a parameter in a view is not supported
 
 -- What a materialized view cannot do, it cannot do through a plain one.
-CREATE VIEW lucky AS SELECT id, random() FROM u;
+CREATE VIEW lucky AS SELECT id, pg_sleep(0) FROM u;
 CREATE MATERIALIZED VIEW luck AS TABLE lucky;
 ----
 ERROR 0A000 in a materialized view or a sink, the volatile function random() is not supported

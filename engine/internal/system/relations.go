@@ -21,10 +21,11 @@ func (s *scan) state(r *catalog.Relation) string {
 	return "running"
 }
 
-// relations lists all that runs a query of its own, and anything that is suspended.
+// relations lists all that runs a query of its own, the tables in which something has failed, and
+// anything that is suspended.
 func relations(s *scan) error {
 	for _, r := range s.Catalog.All() {
-		if r.Replaces != 0 || r.Suspended == "" && (r.Kind == catalog.Source || r.Kind == catalog.Table || r.Kind == catalog.View) {
+		if r.Replaces != 0 || r.Suspended == "" && (r.Kind == catalog.Source || r.Kind == catalog.View) {
 			continue
 		}
 		// Progress is the successor's. A suspended relation's own state may be unreadable.
@@ -40,6 +41,9 @@ func relations(s *scan) error {
 		failures, err := operators.ReadTally(s.Snapshot, working.Failures)
 		if err != nil {
 			return err
+		}
+		if r.Kind == catalog.Table && failures.Count == 0 {
+			continue
 		}
 		lag, through, err := s.freshness(r)
 		if err != nil {
