@@ -238,6 +238,8 @@ SELECT id, name, size, at, (SELECT count(DISTINCT luck) FROM audit) FROM audit;
 24|three|5|2026-01-01 00:00:00+00|2
 
 SELECT kind, error_count FROM weir.views WHERE name = 'audit';
+----
+table|3
 
 ALTER TABLE audit ALTER COLUMN luck SET DEFAULT 2 * random();
 ----

@@ -82,7 +82,7 @@ ERROR 42804 TUMBLE needs a column of type timestamp, timestamptz or date, not in
 
 SELECT * FROM TUMBLE(rides, at + '1 hour', '1 hour');
 ----
-ERROR 42601 the second argument of TUMBLE must be a column's name
+ERROR 42601 this argument of TUMBLE must be a column's name
 
 SELECT * FROM TUMBLE(rides, at, '0');
 ----

@@ -65,7 +65,7 @@ ERROR 0A000 a parameter in a view is not supported
 CREATE VIEW lucky AS SELECT id, pg_sleep(0) FROM u;
 CREATE MATERIALIZED VIEW luck AS TABLE lucky;
 ----
-ERROR 0A000 in a materialized view or a sink, the volatile function random() is not supported
+ERROR 0A000 pg_sleep() in a materialized view or a sink, where it would hold up every commit, is not supported
 
 CREATE VIEW states AS SELECT name, state FROM weir.views;
 SELECT * FROM states;

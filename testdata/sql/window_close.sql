@@ -180,4 +180,4 @@ ERROR 0A000 EMIT ON WINDOW CLOSE cannot tell when a row of this query is final: 
 
 CREATE MATERIALIZED VIEW bad AS SELECT at FROM sales FULL JOIN visits USING (at) EMIT ON WINDOW CLOSE;
 ----
-ERROR 0A000 EMIT ON WINDOW CLOSE cannot tell when a row of this query is final: its full join does not equate two columns that have watermarks, or keeps no such column in every row
+ERROR 0A000 EMIT ON WINDOW CLOSE cannot tell when a row of this query is final: its full join neither equates nor bounds by each other two columns that have watermarks, or keeps no such column in every row
