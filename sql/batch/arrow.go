@@ -94,7 +94,7 @@ func (c *Column) arrowData() arrow.ArrayData {
 		buffers = append(buffers, wrap(packBits(Values[bool](c))))
 	case c.typ == types.Interval:
 		buffers = append(buffers, wrap(monthDayNanos(Values[types.Span](c))))
-	case c.typ == types.Numeric, c.typ == types.JSONB, c.typ == types.UUID, c.typ.IsReference():
+	case c.typ == types.Numeric, c.typ == types.JSONB, c.typ == types.UUID, c.typ == types.Letter, c.typ.IsReference():
 		text := c.asText()
 		buffers = append(buffers, wrap(text.offsets), wrap(text.data))
 	case c.width == 0:

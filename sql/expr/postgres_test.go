@@ -76,6 +76,8 @@ func sqlLiteral(t types.Type, s string) string {
 
 // twins spells, by name and arity, the functions that PostgreSQL 15 lacks.
 var twins = map[string]string{
+	"_pg_expandarray1": "ARRAY(SELECT information_schema._pg_expandarray($1))",
+
 	"is at most one row1": "CASE WHEN $1 > 1 THEN (SELECT $1 > 1 FROM generate_series(1, 2)) ELSE $1 = $1 END",
 	"trim1":               "btrim($1)", "trim2": "btrim($1, $2)", "coth1": "CASE WHEN $1 = 0 THEN cot($1) ELSE 1 / tanh($1) END",
 	"sha11": "digest($1, 'sha1')", "encrypt3": "encrypt($1, $2, $3)", "decrypt3": "decrypt($1, $2, $3)",

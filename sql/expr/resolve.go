@@ -140,7 +140,10 @@ func resolve(name string, rows []*fn.Function, given []types.Type) (*fn.Function
 	return candidates[0], nil
 }
 
-func convertible(arg, param types.Type) bool { return CanCast(arg, param, Implicit) }
+// convertible keeps a literal from being taken for a vector, where it is meant as an array.
+func convertible(arg, param types.Type) bool {
+	return CanCast(arg, param, Implicit) && (arg != types.Unknown || !param.IsVector())
+}
 
 // keepBest keeps the candidates that match at the most arguments of known type.
 func keepBest(candidates []*fn.Function, given []types.Type, match func(arg, param types.Type) bool) []*fn.Function {

@@ -37,7 +37,7 @@ var edges = map[types.Type]string{
 	types.Date:        "2024-02-29|2021-01-03|1969-12-31|2000-01-31|0001-01-01 BC|4714-11-24 BC|infinity|-infinity",
 	types.JSONB:       jsonbSamples,
 	types.ObjectID:    "3|0|1259|2147483648|4294967295",
-	types.Letter:      "r||v|R",
+	types.Letter:      `r||v|R|é|\351`,
 	types.Time:        "12:34:56.789012|00:00|23:59:59.999999|24:00",
 	types.Timestamp:   timestampSamples,
 	types.Timestamptz: timestampSamples,

@@ -15,7 +15,7 @@ import (
 // The types of PostgreSQL's system catalogs.
 var (
 	ObjectID = define("oid", 26, 4, oidBehavior)       // int32, read as unsigned
-	Letter   = define(`"char"`, 18, 0, letterBehavior) // text of one character, or of none
+	Letter   = define(`"char"`, 18, 0, letterBehavior) // one byte, or none
 
 	// A reference is an OID that prints as the name of its object. The cast that makes
 	// one looks the name up, and the value keeps it, so printing needs no catalog:
@@ -59,10 +59,23 @@ func parseOID(text []byte) (int32, error) {
 	return int32(n), err
 }
 
+// A letter outside ASCII is written as a backslash and three octal digits.
 var letterBehavior = behavior{
-	parseText:   parseLetter,
-	appendText:  appendSame,
-	parseBinary: func(dst, wire []byte) ([]byte, error) { return parseLetter(dst, bytes.TrimSuffix(wire, []byte{0})) },
+	parseText: func(dst, text []byte) ([]byte, error) {
+		if len(text) == 4 && text[0] == '\\' {
+			if n, err := strconv.ParseUint(string(text[1:]), 8, 8); err == nil {
+				return appendLetter(dst, []byte{byte(n)}), nil
+			}
+		}
+		return appendLetter(dst, text), nil
+	},
+	appendText: func(dst, raw []byte) []byte {
+		if len(raw) > 0 && raw[0] >= utf8.RuneSelf {
+			return strconv.AppendUint(append(dst, '\\'), uint64(raw[0]), 8)
+		}
+		return append(dst, raw...)
+	},
+	parseBinary: infallible(appendLetter),
 	appendBinary: func(dst, raw []byte) []byte {
 		if len(raw) == 0 {
 			return append(dst, 0)
@@ -72,9 +85,12 @@ var letterBehavior = behavior{
 	compare: bytes.Compare,
 }
 
-func parseLetter(dst, text []byte) ([]byte, error) {
-	_, size := utf8.DecodeRune(text)
-	return append(dst, text[:size]...), checkText(text)
+// appendLetter appends the first byte, unless that is 0.
+func appendLetter(dst, text []byte) []byte {
+	if len(text) == 0 || text[0] == 0 {
+		return dst
+	}
+	return append(dst, text[0])
 }
 
 const oidBytes = 4
