@@ -46,8 +46,9 @@ var upstreamColumns = []upstreamColumn{
 	{name: "ratio", upstream: "double precision", random: oneOf(signed+" * 1e300", "random()", "'NaN'", "'-Infinity'")},
 	{name: "price", upstream: "numeric(12,2)", random: oneOf(signed+" * 1e9", "-0.01", "0")},
 	{name: "huge", upstream: "numeric(60,10)", random: signed + " * 1e49"},
-	{name: "loose", upstream: "numeric", random: "round((" + signed + " * 1e6)::numeric, (random() * 20)::int)"},
+	{name: "loose", upstream: "numeric", random: "trim_scale(round((" + signed + " * 1e6)::numeric, (random() * 20)::int - 4))"}, // Debezium drops trailing zeros
 	{name: "word", upstream: "varchar(40)", random: oneOf(randomWord, "''", `E'é"\\\n😀'`)},
+	{name: "code", upstream: "char(5)", random: oneOf("' a'", "'abcde'")},
 	{name: "bytes", upstream: "bytea", random: "decode(" + randomWord + ", 'hex')"},
 	{name: "day", upstream: "date", random: oneOf(randomInstant, randomInstant, "'infinity'", "'-infinity'")},
 	{name: "clock", upstream: "time", random: "time '00:00' + random() * interval '1 day'"},
@@ -56,7 +57,7 @@ var upstreamColumns = []upstreamColumn{
 	{name: "at3", upstream: "timestamp(3)", random: oneOf(randomInstant, randomInstant, "'infinity'")},
 	{name: "zoned", upstream: "timestamptz", random: oneOf(randomInstant, randomInstant, "'-infinity'")},
 	{name: "span", upstream: "interval", random: "make_interval(months => (" + signed + " * 30)::int, days => (" + signed + " * 40)::int, secs => " + signed + " * 1e5)"},
-	{name: "token", upstream: "uuid", typ: "text", random: randomWord + "::uuid"},
+	{name: "token", upstream: "uuid", random: randomWord + "::uuid"},
 	{name: "mood", upstream: "mood", typ: "text", random: oneOf("'calm'", "'wild'") + "::mood"},
 	{name: "doc", upstream: "jsonb", random: oneOf("jsonb_build_object('a', ARRAY[random()])", `'"text"'`, "'12'")},
 	{name: "counts", upstream: "integer[]", random: oneOf("'{}'", "'{1,NULL}'", "'{-7}'") + "::int[]"},
@@ -67,7 +68,7 @@ var upstreamColumns = []upstreamColumn{
 	{name: "tree", upstream: "jsonb", random: "jsonb_build_array(repeat(" + randomWord + ", 70))", large: true},
 	{name: "series", upstream: "bigint[]", random: "array_fill((random() * 99)::int, '{280}')", large: true},
 	{name: "lines", upstream: "text[]", random: "ARRAY[repeat(" + randomWord + ", 70)]", large: true},
-	{name: "tokens", upstream: "uuid[]", typ: "text[]", random: "array_fill(" + randomWord + "::uuid, '{140}')", large: true},
+	{name: "tokens", upstream: "uuid[]", random: "array_fill(" + randomWord + "::uuid, '{140}')", large: true},
 	{name: "pairs", upstream: "hstore", typ: "jsonb", random: "hstore('k', repeat(" + randomWord + ", 70))", large: true},
 }
 

@@ -157,9 +157,14 @@ func (s *Server) Metric(ctx context.Context, name string) (int64, error) {
 
 // CreateSource declares a topic of JSON objects, from its beginning.
 func (s *Server) CreateSource(ctx context.Context, name, columns, broker, topic string) error {
+	return s.CreateSourceAs(ctx, name, columns, broker, topic, "JSON")
+}
+
+// CreateSourceAs is CreateSource for any encoding.
+func (s *Server) CreateSourceAs(ctx context.Context, name, columns, broker, topic, encoding string) error {
 	return s.Exec(ctx, fmt.Sprintf(`CREATE SOURCE %s %s WITH (
 		connector = 'kafka', properties.bootstrap.server = '%s', topic = '%s', scan.startup.mode = 'earliest'
-	) FORMAT PLAIN ENCODE JSON`, name, columns, broker, topic))
+	) FORMAT PLAIN ENCODE %s`, name, columns, broker, topic, encoding))
 }
 
 // Measure returns what the server used while it ran a statement.

@@ -254,7 +254,7 @@ func (d *Decoder) appendField(i int, c *batch.Column) (err error) {
 	switch trimmed := bytes.TrimSpace(f.text); {
 	case !f.quoted && string(f.text) == d.null:
 		return fill.Null(declared, c)
-	case declared.Type == types.Text:
+	case declared.Type.IsText():
 		out, err = types.Text.ParseText(buffer, f.text)
 	case len(trimmed) == 0 && (declared.Type != types.Bytea || !f.quoted), !f.quoted && string(trimmed) == d.null:
 		return fill.Null(declared, c)

@@ -135,7 +135,7 @@ func NewDecoder(t *Table, o Options, envelope Envelope, keys fill.Decoder) *Deco
 	for i, c := range t.Row {
 		d.placeholders = append(d.placeholders, nil)
 		if !slices.Contains(t.key, t.row[i]) {
-			d.placeholders[i] = placeholdersOf(c.Type, o.placeholder)
+			d.placeholders[i] = placeholdersOf(c, o.placeholder)
 		}
 	}
 	for _, c := range t.Key {

@@ -4,6 +4,8 @@ import (
 	"crypto/md5"
 	"fmt"
 
+	"github.com/weirdb/weir/operators/format/fill"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/sql/types/jsonb"
 )
@@ -13,7 +15,7 @@ import (
 func placeholderOf(t types.Type, placeholder string) (raw []byte) {
 	text := []byte(placeholder)
 	switch {
-	case t == types.Text || t == types.Bytea:
+	case t.IsText() || t == types.Bytea:
 		return text
 	case t == types.JSONB:
 		return jsonb.AppendString(nil, text)
@@ -28,17 +30,22 @@ func placeholderOf(t types.Type, placeholder string) (raw []byte) {
 	return raw
 }
 
-// placeholdersOf adds the forms that belong to upstream types which weir reads as t.
-func placeholdersOf(t types.Type, placeholder string) (forms [][]byte) {
-	if raw := placeholderOf(t, placeholder); raw != nil {
+// placeholdersOf adds the forms of the other upstream types that a column may stand for.
+func placeholdersOf(c catalog.Column, placeholder string) (forms [][]byte) {
+	raw := placeholderOf(c.Type, placeholder)
+	if raw != nil && c.Modifier.Set {
+		raw, _ = c.Type.Fit(nil, raw, c.Modifier, false) // a column too short for it has short values
+	}
+	if raw != nil {
 		forms = append(forms, raw)
 	}
 	hstore := fmt.Appendf(nil, "{%q:%[1]q}", placeholder)
-	switch t {
-	case types.ArrayOf(types.Text): // a uuid[] has the UUID of version 3 that the placeholder names
-		h := md5.Sum([]byte(placeholder))
-		h[6], h[8] = h[6]&0x0f|0x30, h[8]&0x3f|0x80
-		forms = append(forms, types.AppendElement(nil, types.Element{Raw: fmt.Appendf(nil, "%x-%x-%x-%x-%x", h[:4], h[4:6], h[6:8], h[8:10], h[10:])}))
+	switch c.Type {
+	case types.ArrayOf(types.UUID), types.ArrayOf(types.Text): // the UUID of version 3 that the placeholder names
+		sum := md5.Sum([]byte(placeholder))
+		sum[6], sum[8] = sum[6]&0x0f|0x30, sum[8]&0x3f|0x80
+		id, _ := fill.Convert(types.UUID, c.Type.Elem())(nil, sum[:]) // any 16 bytes are a UUID
+		forms = append(forms, types.AppendElement(nil, types.Element{Raw: id}))
 	case types.Text:
 		forms = append(forms, hstore)
 	case types.JSONB:

@@ -41,22 +41,22 @@ var ConnectClocks = map[string]Clock{
 	"io.debezium.time.NanoDuration":           {types.Interval, Nanos},
 }
 
-// Debezium sends PostgreSQL's infinities as these numbers, whatever the unit. No finite value has them.
+// Debezium sends PostgreSQL's infinities as these numbers or ones just beyond, whatever the unit.
 const (
 	infiniteInstant, minusInfiniteInstant = 9223372036825200000, -9223372036832400000
-	infiniteDate, minusInfiniteDate       = -2147472692, -2147472691
+	infiniteDate, minusInfiniteDate       = 2146033979, -2147472691
 )
 
 // Infinite reports whether n stands for one of a timestamp's infinities.
-func Infinite(n int64) bool { return n == infiniteInstant || n == minusInfiniteInstant }
+func Infinite(n int64) bool { return n >= infiniteInstant || n <= minusInfiniteInstant }
 
 // Append appends the value that n stands for. Nanoseconds round to the nearest microsecond.
 func (c Clock) Append(dst []byte, n int64) ([]byte, error) {
 	least, most := int64(datetime.MinTimestamp), int64(datetime.MaxTimestamp)
 	switch {
-	case c.Type == types.Date && n == infiniteDate:
+	case c.Type == types.Date && n >= infiniteDate && n <= math.MaxInt32:
 		return c.Type.ParseText(dst, plusInfinity)
-	case c.Type == types.Date && n == minusInfiniteDate:
+	case c.Type == types.Date && n <= minusInfiniteDate && n >= math.MinInt32:
 		return c.Type.ParseText(dst, minusInfinity)
 	case c.Type == types.Date:
 		least, most = datetime.MinDate, datetime.MaxDate
@@ -64,9 +64,9 @@ func (c Clock) Append(dst []byte, n int64) ([]byte, error) {
 		least, most = 0, datetime.Day
 	case c.Type == types.Interval:
 		least, most = -math.MaxInt64, math.MaxInt64
-	case n == infiniteInstant:
+	case n >= infiniteInstant:
 		return c.Type.ParseText(dst, plusInfinity)
-	case n == minusInfiniteInstant:
+	case n <= minusInfiniteInstant:
 		return c.Type.ParseText(dst, minusInfinity)
 	}
 	count, factor := n, max(int64(c.Unit/Micros), 1)
@@ -83,3 +83,18 @@ func (c Clock) Append(dst []byte, n int64) ([]byte, error) {
 }
 
 var plusInfinity, minusInfinity = []byte("infinity"), []byte("-infinity")
+
+// Count returns the days of a date, or the microseconds of a time or a timestamp, as a Clock reads them.
+func Count(t types.Type, raw []byte) int64 {
+	switch n := LoadInteger(raw); {
+	case t == types.Date && datetime.FiniteDate(int32(n)), t != types.Date && datetime.Finite(n):
+		return n
+	case t == types.Date && n > 0:
+		return infiniteDate
+	case t == types.Date:
+		return minusInfiniteDate
+	case n > 0:
+		return infiniteInstant
+	}
+	return minusInfiniteInstant
+}

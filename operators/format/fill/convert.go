@@ -30,13 +30,13 @@ var spellings *json.Options
 // that its new type cannot hold is refused, except that a float takes the nearest.
 func Convert(from, to types.Type) Conversion {
 	switch {
-	case from == to, from == types.Text && to == types.Bytea, isInstant(from) && isInstant(to):
+	case from == to, from.IsText() && (to.IsText() || to == types.Bytea), isInstant(from) && isInstant(to):
 		return func(dst, raw []byte) ([]byte, error) { return append(dst, raw...), nil }
 	case to == types.JSONB:
 		return func(dst, raw []byte) ([]byte, error) { return from.AppendJSONB(dst, types.Element{Raw: raw}) }
-	case from == types.Bytea && to == types.Text:
+	case from == types.Bytea && to.IsText():
 		return to.ParseText
-	case to == types.Text:
+	case to.IsText():
 		return func(dst, raw []byte) ([]byte, error) { return from.AppendText(dst, raw), nil }
 	case from == types.Text && !to.IsNested():
 		return func(dst, raw []byte) ([]byte, error) { return spellings.Parse(dst, to, raw) }
@@ -50,7 +50,7 @@ func Convert(from, to types.Type) Conversion {
 			return types.Store(dst, float64(types.Load[float32](raw))), nil
 		}
 	case IsInteger(from) && isNumber(to):
-		return func(dst, raw []byte) ([]byte, error) { return appendInteger(dst, to, loadInteger(raw)) }
+		return func(dst, raw []byte) ([]byte, error) { return appendInteger(dst, to, LoadInteger(raw)) }
 	case isNumber(from) && isNumber(to):
 		return func(dst, raw []byte) ([]byte, error) {
 			text := from.AppendText(dst, raw)
@@ -78,7 +78,8 @@ func isNumber(t types.Type) bool {
 
 func isInstant(t types.Type) bool { return t == types.Timestamp || t == types.Timestamptz }
 
-func loadInteger(raw []byte) int64 {
+// LoadInteger returns the value of a smallint, an integer or a bigint.
+func LoadInteger(raw []byte) int64 {
 	switch len(raw) {
 	case 2:
 		return int64(types.Load[int16](raw))
