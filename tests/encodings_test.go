@@ -164,7 +164,7 @@ func TestHeadersAndPayloadAreColumns(t *testing.T) {
 }
 
 // Each record is a few bytes, and a row of 1.5 MB or one beyond the limit.
-func TestRecordsThatExpandStayWithinTheBudget(t *testing.T) {
+func TestRecordsThatExpandAreReadOrRefused(t *testing.T) {
 	topic, db := setUp(t, 1, "--memory", "256MiB")
 	server := registrytest.Start(t)
 	schema := `{"type":"record","name":"R","fields":[{"name":"v","type":{"type":"array","items":{"type":"enum","name":"E","symbols":["` + strings.Repeat("S", 100_000) + `"]}}}]}`
@@ -179,4 +179,30 @@ func TestRecordsThatExpandStayWithinTheBudget(t *testing.T) {
 		"; CREATE MATERIALIZED VIEW total AS SELECT sum(cardinality(v)) FROM s")
 	db.Expect("SELECT * FROM total", "4501")
 	db.Expect(`SELECT "offset", reason LIKE '%more than 2 MiB%' FROM weir.dead_letters`, "300|t")
+}
+
+func TestJSONAsProducersWriteIt(t *testing.T) {
+	topic, db := setUp(t, 1)
+	same := []string{
+		`{"id":1000,"name":"é😀","at":"2024-01-02T03:04:05Z"}`,
+		`{"AT":"2024-01-02 04:04:05+01","extra":[{}],"Name":"\u00e9\ud83d\ude00","ID":"1000"}`,
+		"\uFEFF{\r\n  \"id\": 1e3,\r\n  \"name\": \"é😀\",\r\n  \"at\": \"2024-01-02 03:04:05\"\r\n}\r\n",
+		`{"id":1000.0,"name":"é😀","at":1704164645,"note":null}`,
+		`{"id":1000,"name":"é😀","at":1704164645000}`,
+	}
+	refused := map[string]string{
+		`{"id":1000.5}`: `field "id": 1000.5 has a fraction`, `{"at":86400}`: `field "at": 86400 is ambiguous`,
+		`{"at":"01/02/2024"}`: `field "at"`, `{"name":"\ud83d"}`: `field "name": the string has half of a surrogate pair`, ``: "is empty",
+	}
+	topic.Produce(0, same...)
+	for record := range refused {
+		topic.Produce(0, record)
+	}
+	sendPairs(topic, 0, "key", "")
+	db.Exec("CREATE TABLE t (id int, name text, at timestamptz, note text)" + from(topic))
+	db.Expect("SELECT *, count(*) FROM t GROUP BY id, name, at, note", fmt.Sprint("1000|é😀|2024-01-02 03:04:05+00|NULL|", len(same)))
+	for record, reason := range refused {
+		db.Expect("SELECT convert_from(raw, 'UTF8') FROM weir.dead_letters WHERE strpos(reason, '"+reason+"') > 0 AND length(raw) = "+fmt.Sprint(len(record)), record)
+	}
+	db.Expect("SELECT count(*) FROM weir.dead_letters WHERE reason LIKE '%tombstone%'", "1")
 }

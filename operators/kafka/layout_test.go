@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -153,4 +154,22 @@ func formatOf(t *testing.T, rel *catalog.Relation) *format.Format {
 		t.Fatal(err)
 	}
 	return f
+}
+
+func TestABatchIsFullByItsRowsNotByTheirRecords(t *testing.T) {
+	rel := declare("broker", "topic")
+	rel.Columns = []catalog.Column{{Name: "v", Type: types.Text}}
+	rel.Connector.Encoding, rel.Connector.FormatOptions = "AVRO", map[string]string{"schema.location": "/a.avsc"}
+	rel.Connector.Schemas.Value = catalog.SchemaFiles{{Content: []byte(`{"type":"enum","name":"E","symbols":["` + strings.Repeat("S", batch.MaxBytes/3+1) + `"]}`)}}
+	e, err := newEmitter(rel, formatOf(t, rel), nil)
+	if err == nil {
+		e.attach(1, []int{0}, new(transcript))
+		err = e.address([]plan.TableID{1})
+	}
+	for err == nil && !e.full() {
+		_, err = e.decode(&client.Records{Value: []byte{0}}, 0, types.ID{})
+	}
+	if err != nil || e.rows.Len() != 3 {
+		t.Errorf("%d rows, %v", e.rows.Len(), err)
+	}
 }

@@ -156,6 +156,13 @@ func FuzzRecords(f *testing.F) {
 			if r.Offset <= last || r.Position() != r.Offset+1 {
 				t.Fatalf("offset %d after %d, position %d", r.Offset, last, r.Position())
 			}
+			size := len(r.Key) + len(r.Value)
+			for name, value := range r.Headers {
+				size += len(name) + len(value)
+			}
+			if size > r.Size() {
+				t.Fatalf("a record of %d bytes has parts of %d", r.Size(), size)
+			}
 		}
 		if next, _, _ := fetched.Span(); r.Err() == nil && next != r.Position() {
 			t.Fatalf("the headers end at %d and the records at %d", next, r.Position())
