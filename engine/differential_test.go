@@ -3,6 +3,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -40,6 +41,8 @@ type workload struct {
 	steps  int
 	// mostRows, if set, keeps the tables small. Otherwise one is flooded at times.
 	mostRows int
+	// spelt has PostgreSQL's words for the queries that it would not understand.
+	spelt map[string]string
 }
 
 type differential struct {
@@ -87,14 +90,10 @@ func (d *differential) run() {
 func (d *differential) step(step int) {
 	for ; d.created < len(d.views) && d.createAt[d.created] <= step; d.created++ {
 		v := d.views[d.created]
-		d.apply(twin{"CREATE MATERIALIZED VIEW " + v.name + " AS " + v.query, "CREATE VIEW " + v.name + " AS " + v.query})
+		d.apply(twin{"CREATE MATERIALIZED VIEW " + v.name + " AS " + v.query, "CREATE VIEW " + v.name + " AS " + cmp.Or(d.spelt[v.query], v.query)})
 	}
 	if d.rand.IntN(12) == 0 {
-		d.history = append(d.history, "restart")
-		for _, s := range d.weirs {
-			s.options.Parallelism = 4 - s.options.Parallelism // 1 and 3 change places
-			s.restart()
-		}
+		d.restart()
 	}
 	switch {
 	case d.flooded == nil && d.mostRows == 0 && d.rand.IntN(25) == 0:
@@ -114,6 +113,14 @@ func (d *differential) step(step int) {
 		d.apply(writes...)
 	}
 	d.check()
+}
+
+func (d *differential) restart() {
+	d.history = append(d.history, "restart")
+	for _, s := range d.weirs {
+		s.options.Parallelism = 4 - s.options.Parallelism // 1 and 3 change places
+		s.restart()
+	}
 }
 
 func (d *differential) write(table *randomTable) twin {
@@ -163,7 +170,7 @@ func (d *differential) check() {
 }
 
 func (d *differential) compare(query string) {
-	want := d.pg.rows(query)
+	want := d.pg.rows(cmp.Or(d.spelt[query], query))
 	for _, s := range d.weirs {
 		if diff := difference(s.rows(query), want); diff != "" {
 			d.t.Fatalf("%s\nat parallelism %d and spill threshold %d:\n%s", query, s.options.Parallelism, s.options.SpillThreshold, diff)
