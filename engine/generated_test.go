@@ -90,7 +90,8 @@ var grammar = map[string][]string{
 	"link":   {"true", "true", "<l> = <r>", "<r> <op> <n>"},
 	"than":   {">", ">=", "<", "<="},
 	"band": {"<l> <than> <r>", "<r> <than> <l> + <n>", "{r}.<name> between {l}.k - <n> and {l}.k + <n>", "<l> between <r> and <r>",
-		"<l> - <r> <than> <n>", "abs(<r> - <l>) <than> <n>", "<n> - <l> <than> <r> and <l> <than> <r>"},
+		"<l> - <r> <than> <n>", "abs(<r> - <l>) <than> <n>", "<n> - <l> <than> <r> and <l> <than> <r>",
+		"{l}.k between {r}.k and {r}.m", "{l}.k <= {r}.m and {r}.n < {l}.m", "<l> <> <r>"},
 	// A join searches a group by range only if it is too large to cache.
 	"many":       {"select k + g % 3 k, m - g % 2 m, n from <table>, generate_series(1, 70) g"},
 	"lateral":    {"join", "left join"},

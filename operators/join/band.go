@@ -32,6 +32,8 @@ type band struct {
 	// fallible is set if some rows may be at failedPlace. Every probe meets those, so that
 	// the condition reports their failure as it would without a band.
 	fallible bool
+	// tiers is set if the rows are intervals, and then comes before the place.
+	tiers *tiers
 }
 
 type limit struct {
@@ -43,6 +45,9 @@ func newBand(of plan.Band, own, other *side) *band {
 	b := &band{keys: codec.NewKeys([]types.Type{of.Value.Type}, []int{0}), value: own.measure(of.Value), fallible: of.Value.MayFail()}
 	for _, l := range of.Limits {
 		b.limits = append(b.limits, limit{bound: other.measure(l.Bound), upper: l.Operator[0] == '<', strict: len(l.Operator) == 1})
+	}
+	if of.Reach != nil {
+		b.tiers = &tiers{reach: own.measure(of.Reach), floor: other.measure(of.Floor)}
 	}
 	return b
 }
@@ -57,6 +62,9 @@ func (b *band) appendValue(dst storage.Key, raw []byte) (_ storage.Key, exact bo
 func (b *band) appendPlace(dst storage.Key, m *measures, row int) storage.Key {
 	switch c := m.values[b.value]; {
 	case !c.IsNull(row):
+		if b.tiers != nil {
+			dst = b.appendTier(dst, m, row)
+		}
 		dst, _ = b.appendValue(dst, c.Raw(row))
 		return dst
 	case b.fallible && m.failed[row]:
@@ -66,9 +74,13 @@ func (b *band) appendPlace(dst storage.Key, m *measures, row int) storage.Key {
 }
 
 // span is the keys from one to before another.
-type span struct{ from, end, spare storage.Key }
+type span struct {
+	from, end storage.Key
+	// These are room for other keys.
+	spare, spareEnd storage.Key
+}
 
-func (s *span) size() int { return cap(s.from) + cap(s.end) + cap(s.spare) }
+func (s *span) size() int { return cap(s.from) + cap(s.end) + cap(s.spare) + cap(s.spareEnd) }
 
 // narrow sets s to the part of a group that a row of the other side can match, and
 // reports whether there is any. A bound that has failed excludes nothing.
@@ -102,11 +114,14 @@ func (p *probe) collectRange(row int) error {
 		return nil
 	}
 	add := func(key storage.Key, value []byte) (bool, error) { return true, p.add(row, key, value, nil) }
-	if other.band.fallible && len(s.from) > len(p.key) {
+	if other.band.fallible && (len(s.from) > len(p.key) || other.band.tiers != nil) {
 		s.spare = append(append(s.spare[:0], p.key...), failedPlace+1)
 		if err := other.marks.scan(other.table, p.key, p.key, s.spare, add); err != nil {
 			return err
 		}
+	}
+	if other.band.tiers != nil {
+		return p.collectTiers(row, add)
 	}
 	return other.marks.scan(other.table, p.key, s.from, s.end, add)
 }

@@ -55,7 +55,7 @@ func churnLarge(t *testing.T, mode optest.Mode, random *rand.Rand, n *plan.Node,
 func TestBandsAgreeWithTheirTwin(t *testing.T) {
 	// At the ends of the type, some offsets overflow on one side and not on the other.
 	extremes := []int{math.MinInt64, math.MinInt64 + 1, math.MaxInt64 - 1, math.MaxInt64}
-	shapes := []string{"on=lk:rk if=x-2<=y,x+1>y", "if=x<y,x+2>=y", "on=lk:rk if=x+370<y", "if=x*2>=y,x*2<=y"}
+	shapes := []string{"on=lk:rk if=x-2<=y,x+1>y", "if=x<y,x+2>=y", "on=lk:rk if=x+370<y", "if=x*2>=y,x*2<=y", "on=lk:rk if=r<=x,y*2>x"}
 	for i, kind := range allKinds {
 		for j, shape := range shapes {
 			t.Run(kind+" "+shape, func(t *testing.T) {
@@ -93,7 +93,7 @@ func TestRowWhoseValueFailsIsReportedAsWithoutABand(t *testing.T) {
 
 func TestRangesAllocateNothingPerRow(t *testing.T) {
 	row := func(i int) optest.Row { return optest.Row{optest.Int(i), optest.Int(0), optest.Int(i)} }
-	for _, declaration := range []string{"full bands if=x<=y,x+1>y", "left-asof if=x<=y", "left-temporal on=x:y"} {
+	for _, declaration := range []string{"full bands if=x<=y,x+1>y", "left bands if=r<=x,y+1>x", "left-asof if=x<=y", "left-temporal on=x:y"} {
 		h := optest.Start(t, optest.Warm, build(timed(t, types.Int64, declaration)))
 		h.PushRange(right, batch.Insert, 0, 1000, row)
 		h.ExpectNoAllocationInEpoch(20*batch.MaxRows, row)

@@ -76,12 +76,16 @@ func comparison(t testing.TB, both *plan.Node, text string) *expr.Expr {
 	return expr.Test(parts[4], first, both.Ref(columns[1]))
 }
 
-// bandOf takes every conjunct to bound the same value.
+// bandOf takes every conjunct to bound the same value, or else the second to bound the end of an interval.
 func bandOf(condition *expr.Expr, side, width int) (band plan.Band) {
 	for _, e := range expr.Conjuncts(condition) {
 		q := bounds.Isolate(e, func(c int) bool { return (c >= width) == (side == 1) })[0]
-		band.Value = q.Value.Shift(-side * width)
-		band.Limits = append(band.Limits, plan.BandLimit{Operator: q.Operator, Bound: q.Bound.Shift((side - 1) * width)})
+		value, bound := q.Value.Shift(-side*width), q.Bound.Shift((side-1)*width)
+		if band.Value != nil && !expr.Equal(band.Value, value) {
+			band.Reach, band.Floor = value, bound
+			continue
+		}
+		band.Value, band.Limits = value, append(band.Limits, plan.BandLimit{Operator: q.Operator, Bound: bound})
 	}
 	return band
 }

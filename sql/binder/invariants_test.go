@@ -163,6 +163,11 @@ func (c *checker) bands(n *plan.Node, op *plan.Join) {
 			c.expression(n, l.Bound, n.Inputs[1-side].Types())
 			c.need(n, l.Bound.Type == band.Value.Type, "a bound has its band's type")
 		}
+		if band.Reach != nil {
+			c.expression(n, band.Reach, n.Inputs[side].Types())
+			c.expression(n, band.Floor, n.Inputs[1-side].Types())
+			c.need(n, band.Reach.Type == band.Value.Type && band.Floor.Type == band.Value.Type, "an interval has its band's type")
+		}
 		if value := op.Aging[side].Value; value != nil {
 			c.expression(n, value, n.Inputs[side].Types())
 			c.need(n, n.Expiry == nil && plan.CanHaveWatermark(value.Type), "rows age by a time, unless they expire by their key")

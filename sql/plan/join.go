@@ -80,6 +80,9 @@ type Band struct {
 	// Value is over this input. It is nil if there is no band.
 	Value  *expr.Expr
 	Limits []BandLimit
+	// Reach is set if each row is an interval from Value to Reach, and every match reaches
+	// Floor, unless that fails. Floor is over the other input, and all three are of one type.
+	Reach, Floor *expr.Expr `json:",omitempty"`
 }
 
 // BandLimit says that, in every match, "Value Operator Bound" is true or Bound fails.
@@ -127,6 +130,7 @@ func (op *Join) describe(n *Node, input []types.Field) string {
 	}
 	text += " giving " + joined(op.Output, func(i, c int) string { return aliased(input[c].Name, n.Columns[i].Name) })
 	return text + describeSides(n, " ordered by ", op.Bands[0].Value, op.Bands[1].Value) +
+		describeSides(n, " reaching to ", op.Bands[0].Reach, op.Bands[1].Reach) +
 		describeSides(n, " expiring by ", op.Aging[0].Value, op.Aging[1].Value)
 }
 

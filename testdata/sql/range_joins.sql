@@ -10,17 +10,32 @@ CREATE MATERIALIZED VIEW monthly AS SELECT a.id AS a, b.id AS b FROM a LEFT JOIN
 CREATE MATERIALIZED VIEW spelt AS SELECT a.id AS a, b.id AS b FROM a RIGHT JOIN b ON b.word BETWEEN left(a.word, 2) AND a.word;
 CREATE MATERIALIZED VIEW alone AS SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE abs(a.id - b.id) < 2 AND b.k <> a.k);
 CREATE MATERIALIZED VIEW topped AS SELECT id FROM a WHERE EXISTS (SELECT FROM b WHERE a.k = b.k AND b.n > a.n + 300);
+CREATE MATERIALIZED VIEW inside AS SELECT a.id AS a, b.id AS b FROM a FULL JOIN b ON a.k = b.k AND a.n BETWEEN b.id AND b.n;
+CREATE MATERIALIZED VIEW during AS SELECT a.id AS a, b.id AS b FROM a LEFT JOIN b ON a.at >= b.at AND a.at < b.at + b.id % 9 * interval '5 hours';
+CREATE MATERIALIZED VIEW crossing AS SELECT a.id AS a, b.id AS b FROM a JOIN b ON a.x <= b.id / 9.0::float8 AND b.x < a.id / 9.0::float8;
+CREATE MATERIALIZED VIEW filed AS SELECT a.id AS a, b.id AS b FROM a JOIN b ON a.word BETWEEN left(b.word, b.id % 3) AND b.word;
+CREATE MATERIALIZED VIEW agreed AS SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.id / 2 = a.id / 3 AND b.n / 100 <> a.n / 100);
 CREATE VIEW digest AS
 SELECT 'near', count(*), count(a) AS a, count(b) AS b, sum(a * b) FROM near
 UNION ALL SELECT 'rounded', count(*), count(a), count(b), sum(a * b) FROM rounded
 UNION ALL SELECT 'monthly', count(*), count(a), count(b), sum(a * b) FROM monthly
 UNION ALL SELECT 'spelt', count(*), count(a), count(b), sum(a * b) FROM spelt
+UNION ALL SELECT 'inside', count(*), count(a), count(b), sum(a * b) FROM inside
+UNION ALL SELECT 'during', count(*), count(a), count(b), sum(a * b) FROM during
+UNION ALL SELECT 'crossing', count(*), count(a), count(b), sum(a * b) FROM crossing
+UNION ALL SELECT 'filed', count(*), count(a), count(b), sum(a * b) FROM filed
+UNION ALL SELECT 'agreed', count(*), 0, 0, sum(id) FROM agreed
 UNION ALL SELECT 'alone', count(*), 0, 0, sum(id) FROM alone
 UNION ALL SELECT 'topped', count(*), 0, 0, sum(id) FROM topped;
 INSERT INTO b SELECT i, i % 2, nullif(i * 11 % 600, 22), i * 0.1::float8, timestamp '2024-01-20' + i * interval '9 hours', md5((-i)::text) FROM generate_series(1, 350) i;
 SELECT * FROM digest;
 ----
+agreed|81|0|0|4460
 alone|49|0|0|18424
+crossing|12969|12969|12969|801001605
+during|806|806|740|27827354
+filed|25199|25199|25199|898838878
+inside|20304|20201|20302|533519489
 monthly|1023|1023|1023|49052799
 near|546|491|528|16608353
 rounded|1296|1296|1296|54642751
@@ -34,7 +49,12 @@ INSERT INTO b VALUES (1000, 0, 9223372036854775807, 'NaN', 'infinity', ''), (100
 INSERT INTO a VALUES (1000, 0, NULL, 'NaN', 'infinity', ''), (1001, 1, 0, '-Infinity', '-infinity', NULL);
 SELECT * FROM digest;
 ----
+agreed|107|0|0|11252
 alone|70|0|0|22716
+crossing|7407|7407|7407|536975018
+during|679|679|595|22599334
+filed|19890|19890|19890|720567975
+inside|14629|14539|14625|365694193
 monthly|817|817|785|36558803
 near|494|468|427|14125943
 rounded|785|785|785|31514958

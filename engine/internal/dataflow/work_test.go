@@ -22,6 +22,11 @@ func TestReadsFollowTheChange(t *testing.T) {
 	queries := []string{
 		"SELECT a.id FROM a JOIN b ON " + near,
 		"SELECT id FROM a WHERE t > (SELECT max(t) - 10 FROM b)",
+		"SELECT a.id FROM a LEFT JOIN b ON a.t BETWEEN b.t AND b.id + b.k % 3",
+		"SELECT a.id FROM a JOIN b ON a.hot = b.hot AND a.t <= b.id + 2 AND b.t <= a.id + 2",
+		"SELECT a.id FROM a JOIN b ON a.k IS NOT DISTINCT FROM b.k",
+		"SELECT a.id FROM a LEFT JOIN LATERAL (SELECT id FROM b WHERE b.k = a.k ORDER BY t LIMIT 1) b ON true",
+		"SELECT id FROM a WHERE k NOT IN (SELECT k FROM b)",
 	}
 	for _, condition := range []string{"a.k = b.k", "a.hot = b.hot AND " + near} {
 		for _, kind := range []string{"INNER", "LEFT", "RIGHT", "FULL"} {
@@ -29,7 +34,7 @@ func TestReadsFollowTheChange(t *testing.T) {
 		}
 		queries = append(queries, "SELECT a.id FROM a LEFT JOIN b FOR SYSTEM_TIME AS OF PROCTIME() ON "+condition)
 	}
-	for _, condition := range []string{"a.k = b.k", "a.hot = b.hot AND " + near, "a.hot = b.hot AND b.t > a.t"} {
+	for _, condition := range []string{"a.k = b.k", "a.hot = b.hot AND " + near, "a.hot = b.hot AND b.t > a.t", "a.hot = b.hot AND b.t <> a.t"} {
 		for _, test := range []string{"EXISTS", "NOT EXISTS"} {
 			queries = append(queries, "SELECT id FROM a WHERE "+test+" (SELECT FROM b WHERE "+condition+")")
 		}

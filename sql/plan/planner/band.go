@@ -25,7 +25,8 @@ func chooseBands(root *plan.Node, view bool) {
 	})
 }
 
-// narrowest returns the band of the first value that is bounded at both ends, or else of the first.
+// narrowest returns the band of the first value that is bounded at both ends, or else of the
+// first that begins an interval, or else of the first.
 func narrowest(all []bounds.Inequality) (best plan.Band) {
 	for _, q := range all {
 		band, closed := plan.Band{Value: q.Value}, false
@@ -38,7 +39,11 @@ func narrowest(all []bounds.Inequality) (best plan.Band) {
 		if closed {
 			return band
 		}
-		if best.Value == nil {
+		end := slices.IndexFunc(all, func(other bounds.Inequality) bool { return !other.Upper() && other.Value.Type == q.Value.Type })
+		if q.Upper() && end >= 0 {
+			band.Reach, band.Floor = all[end].Value, all[end].Bound
+		}
+		if best.Value == nil || best.Reach == nil && band.Reach != nil {
 			best = band
 		}
 	}

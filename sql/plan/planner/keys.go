@@ -55,8 +55,8 @@ func deriveKeys(n *plan.Node, c *catalog.Catalog) {
 // input that matches once, as by its whole key, adds nothing to the left one's.
 func joinKey(n *plan.Node, leftWidth int) {
 	op := n.Op.(*plan.Join)
-	if !op.Kind.Pairs() && op.Condition == nil {
-		distinctMatches(n, op)
+	if !op.Kind.Pairs() && !within(n.Inputs[1].Key, op.Keys[1]) {
+		distinctMatches(n, op, leftWidth)
 	}
 	var marker []int
 	if op.Kind == plan.FullJoin {
@@ -104,23 +104,6 @@ func appendingKey(n *plan.Node, width int, key []int) {
 	columns := slices.Concat(all[:width], all[len(in.Columns):], all[width:len(in.Columns)])
 	*n = *plan.Pick(&lower, columns)
 	n.Key = mapped(key, func(c int) int { return slices.Index(columns, c) })
-}
-
-// distinctMatches leaves the right input of a semi or an anti join one row for each
-// key. Its other rows then cost a count, and not a visit to all that they match.
-func distinctMatches(n *plan.Node, op *plan.Join) {
-	if within(n.Inputs[1].Key, op.Keys[1]) {
-		return
-	}
-	keys := plan.NewProject(n.Inputs[1])
-	op.Keys[1] = mapped(op.Keys[1], func(c int) int { return keys.Ensure(n.Inputs[1].Ref(c)) })
-	if len(keys.Columns) == 0 {
-		keys.Add("_matched", expr.Truth(true))
-	}
-	group := plan.Range(len(keys.Columns))
-	keys.Key = mapped(n.Inputs[1].Key, func(c int) int { return keys.Ensure(n.Inputs[1].Ref(c)) })
-	n.Inputs[1] = plan.NewAggregate(keys, &plan.Aggregate{Group: group}, nil)
-	n.Inputs[1].Key = slices.Clone(group)
 }
 
 // unionKey keys a union by a branch number and by slots that hold the branches'
