@@ -1,8 +1,9 @@
 // Package engine is weir as a library, and its one public Go API.
 //
 // A [DB] keeps materialized views current over tables and Kafka topics. Run SQL
-// on it with [DB.Exec] and [DB.Query], or offer it to PostgreSQL clients with
-// [DB.Serve]. [DB.Backup] copies it while it runs, and [Restore] brings it back.
+// on it with [DB.Exec] and [DB.Query], follow its changes with [DB.Subscribe], or offer
+// it to PostgreSQL clients with [DB.Serve].
+// [DB.Backup] copies it while it runs, and [Restore] brings it back.
 package engine
 
 import (
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/engine/internal/session"
 	"github.com/weirdb/weir/storage"
 )
@@ -55,6 +57,10 @@ type Options struct {
 	Paused bool
 	// Backups is the schedule of backups. By default there is none.
 	Backups BackupSchedule
+	// SecretKeys encrypt credentials, in the data directory and in backups. Each has at
+	// least 32 bytes. The first is used, and Open moves to it what the others encrypt. By
+	// default a key is made in the data directory, and backups leave it out.
+	SecretKeys []string
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }
@@ -68,6 +74,7 @@ func (o Options) resolve() (database.Options, error) {
 		MaintenancePermits: cmp.Or(o.MaintenancePermits, defaultPermits),
 		Clock:              o.Clock,
 		Paused:             o.Paused,
+		SecretKeys:         o.SecretKeys,
 		Logger:             cmp.Or(o.Logger, slog.Default()),
 	}
 	if o.Clock == nil {
@@ -87,7 +94,7 @@ func (o Options) resolve() (database.Options, error) {
 	}
 	var err error
 	resolved.Schedule, err = o.Backups.resolve()
-	return resolved, err
+	return resolved, cmp.Or(err, keyring.Check(o.SecretKeys))
 }
 
 // DB is an open database. It is safe for concurrent use.

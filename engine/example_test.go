@@ -48,3 +48,40 @@ func Example() {
 	// ada 500
 	// bob 350
 }
+
+func ExampleDB_Subscribe() {
+	dir, err := os.MkdirTemp("", "weir")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	db, err := engine.Open(dir, engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+
+	ctx := context.Background()
+	if err := db.Exec(ctx, "CREATE TABLE visits (page text); CREATE MATERIALIZED VIEW total AS SELECT count(*) FROM visits"); err != nil {
+		log.Fatal(err)
+	}
+	for record, err := range db.Subscribe(ctx, "total", engine.SubscribeOptions{}) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		counts, ops := record.Column(0).(*array.Int64), record.Column(1).(*array.String)
+		for i := range counts.Len() {
+			fmt.Println(ops.Value(i), counts.Value(i))
+		}
+		if counts.Value(counts.Len()-1) > 0 {
+			break
+		}
+		if err := db.Exec(ctx, "INSERT INTO visits VALUES ('/'), ('/docs')"); err != nil {
+			log.Fatal(err)
+		}
+	}
+	// Output:
+	// Insert 0
+	// UpdateDelete 0
+	// UpdateInsert 2
+}

@@ -24,6 +24,8 @@ type RestoreOptions struct {
 	Progress func(done, total int64)
 	// Clock tells the time for which a dry run counts rows. The default is [time.Now].
 	Clock func() time.Time
+	// SecretKeys let a dry run reach the brokers and destinations that need credentials.
+	SecretKeys []string
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }
@@ -54,7 +56,7 @@ func Restore(ctx context.Context, from, dir string, o RestoreOptions) (restored 
 // fetch stages a backup in dir, and lends it to use. If both succeed, the caller
 // finishes or aborts the restoration.
 func fetch(ctx context.Context, from, dir string, o RestoreOptions, use func(Backup, *database.Dormant) error) (*storage.Restoration, error) {
-	options, err := Options{Memory: MinMemory, Clock: o.Clock, Logger: o.Logger}.resolve()
+	options, err := Options{Memory: MinMemory, Clock: o.Clock, SecretKeys: o.SecretKeys, Logger: o.Logger}.resolve()
 	if err != nil {
 		return nil, err
 	}

@@ -55,38 +55,48 @@ func SQLState(err error) string {
 }
 
 // run passes the last statement's rows to visit, until that returns false.
-func (db *DB) run(ctx context.Context, sql string, args []any, visit func([]types.Field, *batch.Batch) bool) error {
-	ctx, leave, err := db.enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
+func (db *DB) run(ctx context.Context, sql string, args []any, visit func([]types.Field, *batch.Batch) bool) (err error) {
 	params := make([]types.Value, len(args))
 	for i, arg := range args {
 		if params[i], err = parameter(arg); err != nil {
 			return fmt.Errorf("argument $%d: %w", i+1, err)
 		}
 	}
+	return db.inSession(ctx, sql, func(ctx context.Context, s pgwire.Session, statements []pgwire.Statement) (err error) {
+		wanted := true
+		for i := 0; i < len(statements) && err == nil; i++ {
+			err = execute(ctx, statements[i], params, s.StatementTimeout(), func(fields []types.Field, b *batch.Batch) bool {
+				if i < len(statements)-1 {
+					return true
+				}
+				wanted = visit(fields, b)
+				return wanted
+			})
+		}
+		if err == nil && wanted && s.Status() != pgwire.Idle {
+			return sqlerr.New(sqlerr.ActiveTransaction, "the statements left a transaction open, and it was rolled back").WithHint("End them with COMMIT.")
+		}
+		return err
+	})
+}
+
+// inSession lends use a new session, and the statements of sql in it.
+func (db *DB) inSession(ctx context.Context, sql string, use func(context.Context, pgwire.Session, []pgwire.Statement) error) error {
+	ctx, leave, err := db.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	s, err := db.backend.Connect(session.DefaultUser, session.Database, nil, embedded{db.logger})
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	statements, err := s.Parse(sql)
-	wanted := true
-	for i := 0; i < len(statements) && err == nil; i++ {
-		err = execute(ctx, statements[i], params, s.StatementTimeout(), func(fields []types.Field, b *batch.Batch) bool {
-			if i < len(statements)-1 {
-				return true
-			}
-			wanted = visit(fields, b)
-			return wanted
-		})
+	if err != nil {
+		return err
 	}
-	if err == nil && wanted && s.Status() != pgwire.Idle {
-		return sqlerr.New(sqlerr.ActiveTransaction, "the statements left a transaction open, and it was rolled back").WithHint("End them with COMMIT.")
-	}
-	return err
+	return use(ctx, s, statements)
 }
 
 func execute(ctx context.Context, s pgwire.Statement, params []types.Value, timeout time.Duration, visit func([]types.Field, *batch.Batch) bool) error {

@@ -6,8 +6,8 @@ func TestASourceChangesItsColumnsUnderItsViews(t *testing.T) {
 	topic, db := setUp(t, 1)
 	db.Exec("CREATE SCHEMA feeds; CREATE SOURCE feeds.events (junk text, id int, size smallint)" + from(topic))
 	db.Exec("CREATE VIEW odd AS SELECT id FROM feeds.events WHERE id % 2 = 1; CREATE MATERIALIZED VIEW total AS SELECT count(*), sum(id) FROM odd")
-	db.Refuse("SELECT * FROM odd", "42809", "source")
 	topic.Produce(0, `{"id": 1, "size": 1}`, `{"id": 2, "kind": null}`)
+	db.Expect("SELECT * FROM odd", "1")
 	db.Expect("FLUSH SOURCES; SELECT * FROM total", "1|1")
 
 	db.Refuse("ALTER SOURCE feeds.events DROP id", "2BP01", `view "odd"`)

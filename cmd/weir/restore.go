@@ -15,6 +15,7 @@ import (
 
 type restoreFlags struct {
 	from, data, id string
+	keyFile        string
 	dryRun         bool
 	clockOffset    config.Duration
 }
@@ -28,6 +29,7 @@ func restoreCommand() *cobra.Command {
 	flags.StringVar(&f.id, "id", "", "`ID` of the backup; by default the newest")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the backup, and say what RESUME would meet")
 	flags.Var(&f.clockOffset, "clock-offset", "with --dry-run, count rows for a restore this much later")
+	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys with which --dry-run reads credentials")
 	return cmd
 }
 
@@ -36,7 +38,11 @@ func (f *restoreFlags) now() time.Time { return time.Now().Add(time.Duration(f.c
 func (f *restoreFlags) restore(ctx context.Context, cmd *cobra.Command) error {
 	status := newStatusLine(cmd.ErrOrStderr())
 	defer status.clear()
-	options := engine.RestoreOptions{ID: f.id, Progress: status.progress("fetching"), Logger: logger(cmd)}
+	keys, err := config.SecretKeys(f.keyFile)
+	if err != nil {
+		return err
+	}
+	options := engine.RestoreOptions{ID: f.id, SecretKeys: keys, Progress: status.progress("fetching"), Logger: logger(cmd)}
 	var report string
 	switch {
 	case f.from == "":
@@ -59,11 +65,11 @@ func (f *restoreFlags) restore(ctx context.Context, cmd *cobra.Command) error {
 		}
 		report = fmt.Sprintf("restored backup %s (%v) into %s, as lineage %s\n"+
 			"The database starts paused. RESUME starts it, and RESUME BACKUPS its backup schedule.\n"+
-			"A sink writes nothing until ALTER SINK ... TAKE OVER.\n",
+			"Nothing is written to a sink or a consumer group until ALTER SINK or ALTER SOURCE ... TAKE OVER.\n",
 			restored.From.ID, config.Size(restored.From.Bytes), f.data, restored.Lineage)
 	}
 	status.clear()
-	_, err := fmt.Fprint(cmd.OutOrStdout(), report)
+	_, err = fmt.Fprint(cmd.OutOrStdout(), report)
 	return err
 }
 

@@ -21,7 +21,7 @@ type serveFlags struct {
 	parallelism, permits         config.Count
 	barrierInterval, clockOffset config.Duration
 	paused                       bool
-	backupTo                     string
+	backupTo, keyFile            string
 	backupInterval               config.Duration
 	backupKeep                   config.Count
 }
@@ -43,6 +43,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.backupTo, "backup-to", "", "`URL` to back up to on a schedule: "+locationForms)
 	flags.Var(&f.backupInterval, "backup-interval", "time between scheduled backups; by default 1h")
 	flags.Var(&f.backupKeep, "backup-keep", "newest backups of this database that the schedule keeps; by default all")
+	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys that encrypt credentials, one to a line, the newest first")
 	return cmd
 }
 
@@ -54,6 +55,10 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		return errors.New("--maintenance-permits must be at least 1")
 	}
 	memory, err := config.Memory(f.memory, engine.MinMemory)
+	if err != nil {
+		return err
+	}
+	keys, err := config.SecretKeys(f.keyFile)
 	if err != nil {
 		return err
 	}
@@ -79,6 +84,7 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		Clock:              func() time.Time { return time.Now().Add(time.Duration(f.clockOffset)) },
 		Paused:             f.paused || f.clockOffset != 0,
 		Backups:            engine.BackupSchedule{To: f.backupTo, Interval: time.Duration(f.backupInterval), Keep: int(f.backupKeep)},
+		SecretKeys:         keys,
 		Logger:             log,
 	})
 	if err != nil {

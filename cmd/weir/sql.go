@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,12 +18,13 @@ import (
 type sqlFlags struct {
 	addr            config.Address
 	commands, files []string
+	watch           string
 }
 
 func sqlCommand() *cobra.Command {
 	f := &sqlFlags{addr: defaultAddress}
 	cmd := &cobra.Command{
-		Use:   "sql [-c SQL | -f FILE]",
+		Use:   "sql [-c SQL | -f FILE | --watch VIEW]",
 		Short: "Run SQL from an argument, a file, standard input or a prompt",
 		RunE:  f.run,
 	}
@@ -30,10 +32,26 @@ func sqlCommand() *cobra.Command {
 	flags.Var(&f.addr, "addr", "address of the server")
 	flags.StringArrayVarP(&f.commands, "command", "c", nil, "`SQL` to run; may be repeated")
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "`file` to run, or - for standard input; may be repeated")
+	flags.StringVar(&f.watch, "watch", "", "`view`, table or subscription whose rows and changes to show, until Ctrl-C")
 	return cmd
 }
 
-func (f *sqlFlags) run(cmd *cobra.Command, _ []string) error {
+func (f *sqlFlags) follow(ctx context.Context, cmd *cobra.Command) error {
+	if cmd.Flags().Changed("command") || cmd.Flags().Changed("file") {
+		return errors.New("--watch goes without -c and -f")
+	}
+	sh, err := shell.Connect(ctx, string(f.addr), cmd.OutOrStdout(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	defer sh.Close()
+	return sh.Watch(ctx, f.watch)
+}
+
+func (f *sqlFlags) run(cmd *cobra.Command, args []string) error {
+	if f.watch != "" {
+		return untilSignal(f.follow)(cmd, args)
+	}
 	if len(f.commands) > 0 && len(f.files) > 0 {
 		switch command, file := cmd.Flags().Changed("command"), cmd.Flags().Changed("file"); {
 		case command == file:

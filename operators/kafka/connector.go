@@ -39,6 +39,8 @@ type Connector struct {
 
 	// stopped counts the Sources that hold a stop. While any does, all stand still.
 	stopped atomic.Int32
+	pace    pace
+	group   group
 
 	mu      sync.Mutex
 	sources map[*Source]activity

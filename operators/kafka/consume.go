@@ -21,7 +21,7 @@ const (
 // just after the last row that its readers were given.
 func (s *Source) consume() error {
 	q := &s.queue
-	for allowance := pollBytes; allowance > 0 && len(q.chunks) > 0 && !s.holdsStop; {
+	for allowance := pollBytes; allowance > 0 && s.quota > 0 && len(q.chunks) > 0 && !s.holdsStop; {
 		first := q.chunks[0]
 		if !first.feed.live() {
 			s.dequeue()
@@ -34,7 +34,11 @@ func (s *Source) consume() error {
 			q.records.Reset(first.part, s.workspace.room)
 			q.opened = true
 		}
-		finished, err := s.read(first.feed, first.part.End, &allowance)
+		read := s.read
+		if first.feed.cursor.replays {
+			read = s.reread
+		}
+		finished, err := read(first.feed, first.part.End, &allowance)
 		switch largest := q.records.Largest(); {
 		case err != nil || !finished:
 		case s.cramped():
@@ -67,14 +71,23 @@ func (s *Source) read(f *feed, end int64, allowance *int) (finished bool, err er
 	if !isHead {
 		limit = p.legEnd(at)
 	}
-	id := types.RecordID(p.generation(at.Leg), p.id, 0)
+	id, letters := types.RecordID(p.generation(at.Leg), p.id, 0), s.lettersAhead(p, at)
 	p.dirty = true
 	for {
-		if *allowance <= 0 {
+		if *allowance <= 0 || s.quota == 0 {
 			return false, nil
 		}
 		if !records.Next() || records.Offset >= limit {
 			break
+		}
+		if records.Offset >= letters.next {
+			// The columns may take it now, but the other readers lack it until it is replayed.
+			if isLetter, err := letters.has(records.Offset); err != nil {
+				return false, err
+			} else if isLetter {
+				at.Offset, at.Epoch, *allowance = records.Offset+1, records.Epoch(), *allowance-recordCost
+				continue
+			}
 		}
 		id.Sequence = uint64(records.Offset)
 		rows := s.emitter.rows.Len()
@@ -105,6 +118,7 @@ func (s *Source) read(f *feed, end int64, allowance *int) (finished bool, err er
 				return false, err
 			}
 		}
+		s.quota--
 		at.Offset, at.Epoch, at.Time = records.Offset+1, records.Epoch(), records.Timestamp
 		if s.emitter.full() {
 			if err := s.emitter.emit(); err != nil {

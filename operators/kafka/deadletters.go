@@ -30,7 +30,10 @@ const (
 //
 //	key    vnode | partition uint32 | generation uint32 | offset uint64
 //	value  time, µs, varint | record's length uvarint | sized reason | raw bytes
-const letterKeySize = 16
+const (
+	letterKeySize = 16
+	offsetBytes   = 8
+)
 
 // letters is the stored tally of a partition's dead letters.
 type letters struct {
@@ -58,6 +61,15 @@ func letterPrefix(partition int32) storage.Key {
 	return binary.BigEndian.AppendUint32(storage.Key(nil).Start(vnodeOf(partition)), uint32(partition))
 }
 
+func letterKey(p *partition, leg int, offset int64) storage.Key {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(letterPrefix(p.id), p.generation(leg)), uint64(offset))
+}
+
+// asText cuts a reason, which may quote any bytes, to what a letter can hold.
+func asText(reason string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(reason[:min(len(reason), maxReasonBytes)], "\x00", "\uFFFD"), "\uFFFD")
+}
+
 func newLetter(id types.ID, record []byte, reason string) letter {
 	raw := record[:min(len(record), MaxRawBytes)]
 	value := make([]byte, 0, 3*binary.MaxVarintLen64+len(reason)+len(raw))
@@ -69,8 +81,7 @@ func newLetter(id types.ID, record []byte, reason string) letter {
 // hold adds a bad record to the partition's run, and stops the source if that
 // makes the run too long.
 func (s *Source) hold(p *partition, id types.ID, record []byte, refusal error) error {
-	reason := refusal.Error()
-	reason = strings.ToValidUTF8(strings.ReplaceAll(reason[:min(len(reason), maxReasonBytes)], "\x00", "\uFFFD"), "\uFFFD")
+	reason := asText(refusal.Error())
 	l := newLetter(id, record, reason)
 	if len(p.held.letters) == 0 {
 		p.held.reason = reason
@@ -133,8 +144,32 @@ func (s *Source) release(p *partition) error {
 func (s *Source) keep(p *partition, l letter) error {
 	p.Letters.Count++
 	p.Letters.Bytes += int64(len(l.value))
-	prefix := binary.BigEndian.AppendUint32(letterPrefix(p.id), p.generation(p.Head.Leg))
-	return s.letters.Put(binary.BigEndian.AppendUint64(prefix, uint64(l.offset)), l.value)
+	return s.letters.Put(letterKey(p, p.Head.Leg, l.offset), l.value)
+}
+
+// removeLetter deletes a dead letter, unless it has been trimmed.
+func (s *Source) removeLetter(p *partition, key storage.Key) error {
+	stored, found, err := s.letters.Get(key)
+	if !found {
+		return err
+	}
+	p.Letters.Count--
+	p.Letters.Bytes -= int64(len(stored))
+	return s.letters.Delete(key)
+}
+
+// amendLetter gives a dead letter another reason, unless it has been trimmed.
+func (s *Source) amendLetter(p *partition, key storage.Key, reason string) error {
+	stored, found, err := s.letters.Get(key)
+	if !found {
+		return err
+	}
+	in := codec.NewReader(stored)
+	value := binary.AppendUvarint(binary.AppendVarint(nil, in.Int()), in.Uint())
+	in.Sized()
+	value = append(codec.AppendSized(value, []byte(asText(reason))), in.Rest()...)
+	p.Letters.Bytes += int64(len(value) - len(stored))
+	return s.letters.Put(key, value)
 }
 
 // trimLetters removes a partition's oldest dead letters beyond its equal share

@@ -7,32 +7,44 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
 )
 
-// Amend returns a WITH clause in which some options, however they were spelt, have
-// other values.
-func Amend(with, changes map[string]string) (map[string]string, error) {
-	_, list := readOptions(changes)
-	amended := maps.Clone(with)
-	for name := range changes {
-		changed := list.Option(name)
-		if slices.Contains([]string{optionConnector, optionMode, optionTimestamp}, changed) {
-			return nil, option.Invalid("option %q cannot be changed", changed).WithHint("RESUME AT moves a source to other offsets.")
-		}
-		maps.DeleteFunc(amended, func(spelling, _ string) bool { return list.Option(spelling) == changed })
-	}
-	maps.Copy(amended, changes)
-	_, err := parseOptions(amended)
-	return amended, err
+// SameOption reports whether two names are spellings of one option.
+func SameOption(a, b string) bool {
+	_, list := readOptions(nil)
+	return a == b || list.Option(a) != "" && list.Option(a) == list.Option(b)
 }
 
-// Declares reports whether the connector was opened with this WITH clause.
-func (c *Connector) Declares(with map[string]string) bool {
-	return maps.Equal(c.relation.Connector.Options, with)
+// CheckChange refuses the options that cannot be given new values.
+func CheckChange(changes map[string]string) error {
+	for name := range changes {
+		for _, fixed := range []string{optionConnector, optionMode, optionTimestamp} {
+			if SameOption(name, fixed) {
+				return option.Invalid("option %q cannot be changed", fixed).WithHint("RESUME AT moves a source to other offsets.")
+			}
+		}
+	}
+	return nil
 }
+
+// Redials reports whether a change of options is one to the topic or to how it is reached.
+func Redials(old, changed *catalog.Relation) bool {
+	reaching := option.Read("", nil)
+	client.ReadOptions(reaching)
+	for name, value := range changed.Connector.Options {
+		if was, given := old.Connector.Options[name]; reaching.Option(name) != "" && (!given || was != value) {
+			return true
+		}
+	}
+	return false
+}
+
+// Declares reports whether the connector was opened with r's options.
+func (c *Connector) Declares(r *catalog.Relation) bool { return c.relation.ConnectsLike(r) }
 
 // Compare checks that the brokers have the topic, and returns notices if it may not be
 // the one that the stored offsets belong to.

@@ -23,6 +23,9 @@ const (
 	optionMaxLetters  = "max.dead.letters"
 	optionIdleTimeout = "watermark.idle.timeout"
 	optionMaxFuture   = "watermark.max.future"
+	optionRate        = "source_rate_limit"
+	optionGroup       = "properties.group.id"
+	optionGroupPrefix = "group.id.prefix"
 )
 
 const (
@@ -34,8 +37,7 @@ const (
 
 // unbuilt lists how the options begin that other systems have and weir lacks.
 var unbuilt = slices.Concat(client.Unbuilt, []string{
-	"group.id.prefix", "source_rate_limit", "properties.auto.offset.reset", "properties.fetch.", "properties.group.id",
-	"properties.isolation.level", "properties.message.max.bytes", "properties.queued.",
+	"properties.auto.offset.reset", "properties.fetch.", "properties.isolation.level", "properties.message.max.bytes", "properties.queued.",
 })
 
 type options struct {
@@ -47,6 +49,11 @@ type options struct {
 	maxLetters  int
 	// idleTimeout and maxFuture are 0 unless they are given.
 	idleTimeout, maxFuture time.Duration
+	// rate is in records a second.
+	rate int
+	// announces is set if the progress goes to a consumer group. Group is "" unless it is given.
+	announces          bool
+	group, groupPrefix string
 }
 
 func parseOptions(given map[string]string) (options, error) {
@@ -65,6 +72,15 @@ func readOptions(given map[string]string) (o options, with *option.List) {
 	o.maxLetters = with.Count(1, defaultMaxLetters, optionMaxLetters)
 	o.idleTimeout = with.Duration(0, optionIdleTimeout)
 	o.maxFuture = with.Duration(0, optionMaxFuture)
+	if o.rate = unlimited; !strings.EqualFold(with.Text(optionRate), "default") {
+		o.rate = with.Count(0, unlimited, optionRate)
+	}
+	o.announces = with.Bool(true, "properties.enable.auto.commit")
+	o.group, o.groupPrefix = with.Text(optionGroup), with.Text(optionGroupPrefix)
+	if o.group != "" && o.groupPrefix != "" {
+		with.Fail(option.Invalid("give option %q or %q, not both", optionGroup, optionGroupPrefix))
+	}
+	o.groupPrefix = cmp.Or(o.groupPrefix, "weir")
 	return o, with
 }
 

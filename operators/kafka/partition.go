@@ -54,7 +54,7 @@ func (p *partition) readersOf(at *place) []plan.TableID {
 // both sides of a self-join, share a cursor.
 func (p *partition) admit(reader plan.TableID) {
 	p.dirty = true
-	if i := slices.IndexFunc(p.Lagging, func(at *place) bool { return at.Fresh }); i >= 0 {
+	if i := slices.IndexFunc(p.Lagging, func(at *place) bool { return at.Fresh && !at.replays }); i >= 0 {
 		p.Lagging[i].Readers = with(p.Lagging[i].Readers, reader)
 		return
 	}
@@ -112,6 +112,9 @@ func (p *partition) settle(at *place) {
 		}
 		at.Whole = 0 // the next leg may be of a shorter log
 		move(at.Leg+1, p.Jumps[at.Leg].To)
+	}
+	if at.replays {
+		return
 	}
 	if len(p.current) == 0 {
 		// No reader keeps the head where it is, so retention may have passed it

@@ -96,6 +96,8 @@ type place struct {
 	Fresh bool  `json:",omitempty"`
 
 	feed *feed // nil unless the cursor is being read
+	// replays is set in a cursor that looks for dead letters, and never joins the head.
+	replays bool
 }
 
 // jump is a move of the head that was not made by reading.

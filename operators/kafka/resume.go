@@ -121,14 +121,27 @@ func (c *Connector) checkOffsets(offsets map[int32]int64, earliest, end []int64)
 	return nil
 }
 
-// Apply implements operators.Source. The change is a Resume. Jumps are measured
-// from where each head is now, which may be past where the plan saw it.
-func (s *Source) Apply(change any) error {
-	r, ok := change.(Resume)
-	if !ok {
-		return fmt.Errorf("a Kafka source cannot apply a %T", change)
+// Apply implements operators.Source.
+func (s *Source) Apply(change any) (err error) {
+	switch change := change.(type) {
+	case Pause:
+		s.standStill()
+		s.paused = true
+	case Resume:
+		s.resume(change)
+	case *Replay:
+		err = s.startReplay(change)
+	default:
+		err = fmt.Errorf("a Kafka source cannot apply a %T", change)
 	}
+	s.changed()
+	return err
+}
+
+// resume measures jumps from where each head is now, which may be past where the plan saw it.
+func (s *Source) resume(r Resume) {
 	s.standStill()
+	s.paused = false
 	if r.NewTopic {
 		s.incarnation = incarnation{ID: r.TopicID, Replaced: s.incarnation.ID}
 	}
@@ -156,8 +169,6 @@ func (s *Source) Apply(change any) error {
 		}
 	}
 	s.holdStop(false)
-	s.changed()
-	return nil
 }
 
 // replaceTopic brings all readers to the head, as there is nothing left to replay.

@@ -23,6 +23,7 @@ const behindOffsets = 500_000
 // decides what to ask next.
 type Source struct {
 	shared   *Connector
+	shard    *storage.Shard
 	vnodes   storage.Vnodes
 	progress *storage.Table
 	letters  *storage.Table
@@ -35,11 +36,14 @@ type Source struct {
 	partitions       []*partition // those that the actor owns, by id
 
 	emitter *emitter
+	// replayer is that of the last Replay, if there has been one.
+	replayer *replayer
 	// newcomers are the fresh readers since the topic was last described. A
 	// partition that is discovered then was there before them.
 	newcomers []plan.TableID
 	polled    bool
 	holdsStop bool
+	paused    bool
 	reported  activity
 
 	requests  requests
@@ -49,7 +53,11 @@ type Source struct {
 	served    uint64 // counts the turns that feeds have had
 	queue     queue
 	workspace workspace
-	blocked   *feed // one whose next batch was just found too large to fetch
+	// quota is how many records may yet be read in this Poll, and resting is when a
+	// Source that has run out looks for more.
+	quota   int
+	resting time.Time
+	blocked *feed // one whose next batch was just found too large to fetch
 }
 
 var _ operators.Source = (*Source)(nil)
@@ -65,10 +73,12 @@ func (c *Connector) NewSource(env operators.Env) (*Source, error) {
 	}
 	s := &Source{
 		shared:   c,
+		shard:    shard,
 		vnodes:   shard.Vnodes(),
 		progress: shard.Table(declared.Progress),
 		letters:  shard.Table(declared.DeadLetters),
 		emitter:  emitter,
+		paused:   c.latest.Load().Connector.Paused,
 		lanes:    map[laneKey]*lane{},
 	}
 	stored := newState(declared.Start)
@@ -188,14 +198,17 @@ func (s *Source) Poll() error {
 			return err
 		}
 	}
+	if err := s.steerReplay(); err != nil {
+		return err
+	}
 	s.plan(time.Now())
 	if len(s.queue.chunks) > 0 {
-		if err := s.consume(); err != nil {
+		if err := s.consumeAtPace(time.Now()); err != nil {
 			return err
 		}
 		s.plan(time.Now())
 	}
-	if len(s.queue.chunks) > 0 && s.enterWorkspace() {
+	if len(s.queue.chunks) > 0 && s.requests.due(s.resting, time.Now()) && s.enterWorkspace() {
 		s.requests.signal()
 	}
 	s.charge()
@@ -215,7 +228,9 @@ func (s *Source) takeOver() {
 }
 
 // active reports whether there is anyone to read for, and leave to do it.
-func (s *Source) active() bool { return len(s.emitter.readers) > 0 && s.shared.stopped.Load() == 0 }
+func (s *Source) active() bool {
+	return len(s.emitter.readers) > 0 && s.shared.stopped.Load() == 0 && !s.paused && s.shared.options.rate > 0
+}
 
 // plan makes the requests that are due, and sets the alarm for those that are not.
 func (s *Source) plan(now time.Time) {
@@ -240,6 +255,12 @@ func (s *Source) standStill() {
 	s.watch.reset()
 	for _, p := range s.partitions {
 		p.retry = backoff{}
+	}
+	s.discardFetched()
+}
+
+func (s *Source) discardFetched() {
+	for _, p := range s.partitions {
 		for at := range p.cursors {
 			p.forget(at)
 		}
@@ -295,11 +316,15 @@ func (s *Source) Behind() bool {
 			backlog += p.backlog()
 		}
 	}
-	return backlog > behindOffsets && s.active()
+	return backlog > behindOffsets && s.active() && s.shared.options.rate == unlimited
 }
 
 // Flush implements operators.Source. Poll leaves no rows to emit.
 func (s *Source) Flush(e barrier.Epoch) error {
+	if err := s.steerReplay(); err != nil {
+		return err
+	}
+	s.reportReplay(e)
 	if s.emitter.judge != nil {
 		s.advanceTime(e)
 	}
@@ -332,6 +357,8 @@ func (s *Source) Flush(e barrier.Epoch) error {
 // Close implements operators.Source. A stop that was not committed goes with it.
 func (s *Source) Close() {
 	s.standStill()
+	s.emitter.rows.Reset()
+	_ = s.endReplay() // which can fail only in emitting rows
 	s.requests.close()
 	s.requests.collect() // to free the answers, none of which has a live feed
 	s.charge()

@@ -36,6 +36,8 @@ type Status struct {
 	// LastError is the reason for a stop, with the statement that resumes. Else
 	// it is the last failure that was retried, even if a retry has succeeded.
 	LastError string
+	// Group is the consumer group, if there is one, and GroupError why it is not up to date.
+	Group, GroupError string
 	// Gaps are by partition, and then by age.
 	Gaps []Gap
 	// Late counts the records that were refused for their time.
@@ -93,6 +95,9 @@ func (c *Connector) Status(snapshot *storage.Snapshot) (Status, error) {
 		return Status{}, err
 	}
 	status := Status{Topic: c.options.topic, State: Idle}
+	if status.Group, err = c.groupStatus(); err != nil {
+		status.GroupError = err.Error()
+	}
 	ends := map[int32]int64{}
 	var postings map[int32]posting
 	c.locked(func() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
 )
@@ -74,13 +75,14 @@ func (c *Connector) explain(s *stop) *sqlerr.Error {
 	}
 }
 
-func (c *Connector) resumeStatement() string {
-	r := c.latest.Load()
+func (c *Connector) resumeStatement() string { return alterStatement(c.latest.Load()) + " RESUME" }
+
+func alterStatement(r *catalog.Relation) string {
 	name := identifier(r.Name)
 	if r.FullName().String() != r.Name {
 		name = identifier(r.Schema) + "." + name
 	}
-	return fmt.Sprintf("ALTER %s %s RESUME", strings.ToUpper(string(r.Kind)), name)
+	return fmt.Sprintf("ALTER %s %s", strings.ToUpper(string(r.Kind)), name)
 }
 
 // errorf returns an error that begins with the relation's name.

@@ -63,6 +63,8 @@ func (c *Connector) surveyFailure(described bool, err error) error {
 	switch {
 	case errors.Is(err, missingTopicError(c.options.topic)):
 		return c.errorf(sqlerr.UndefinedObject, "%v at %s", err, brokers).WithHint("Create the topic first: a source never does.")
+	case errors.Is(err, client.ErrAuthentication):
+		failure.Code = sqlerr.InvalidPassword
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
 		failure.Code = sqlerr.InsufficientPrivilege
 	case errors.Is(err, client.ErrUnsupported):
@@ -70,7 +72,7 @@ func (c *Connector) surveyFailure(described bool, err error) error {
 	case described:
 		failure.Hint = "The cluster answered, but a partition's leader did not. Check that the addresses which the brokers advertise can be reached from here."
 	default:
-		failure.Hint = fmt.Sprintf("Check that a broker runs there, and that %s names a plaintext listener.", client.OptionBrokers)
+		failure.Hint = fmt.Sprintf("Check that a broker runs there, and that %s is that of its listener.", client.OptionProtocol)
 	}
 	return failure
 }

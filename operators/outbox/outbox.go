@@ -174,6 +174,9 @@ func (o *Outbox) Flush(e operators.Epoch, out operators.Output) error {
 	if err := o.turnPage(); err != nil {
 		return err
 	}
+	if o.creating && e.CaughtUp && o.op.Retained {
+		o.trimmed.Noted = e.ID + 1
+	}
 	o.sequence, o.creating = 0, o.creating && !e.CaughtUp
 	if err := o.trim(e); err != nil {
 		return err

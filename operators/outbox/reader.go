@@ -68,10 +68,9 @@ type Reader struct {
 // NewReader returns a reader of the outbox at the root of a plan, at the given position,
 // or at the first after it if that is within a page or beyond its epoch's end.
 func NewReader(snapshot *storage.Snapshot, root *plan.Node, at Position) (*Reader, error) {
-	op := root.Op.(*plan.Outbox)
-	totals, err := ReadTotals(snapshot, op)
-	r := &Reader{node: root, op: op, rows: codec.WholeRows(root.Types()[:op.Visible]), Passed: totals.Trimmed}
-	r.Release()
+	r := ReadFrom(root, SnapshotEpoch)
+	totals, err := ReadTotals(snapshot, r.op)
+	r.Passed = totals.Trimmed
 	for more := true; err == nil && more && r.Compare(at) < 0; {
 		more, err = r.walk(snapshot, at.Epoch, func() bool { return r.Compare(at) >= 0 }, func(page) error { return nil })
 	}

@@ -88,3 +88,14 @@ func Options(d *catalog.Delivery) *option.List {
 	}
 	return with
 }
+
+// CheckChange refuses the options that cannot be given new values, since the sink's plan
+// or what it has sent rests on them.
+func CheckChange(changes map[string]string) error {
+	for _, name := range catalog.SinkOptions {
+		if _, given := changes[name]; given && name != catalog.OptionMaxBacklog {
+			return option.Invalid("option %q cannot be changed", name).WithHint("Create another sink.")
+		}
+	}
+	return nil
+}

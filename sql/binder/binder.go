@@ -48,7 +48,10 @@ type Context struct {
 	// Show returns the value of a setting.
 	Show func(name string) (string, error)
 	// Derive gives a new connector the schemas that it names, and returns their columns. It may be nil.
-	Derive func(*catalog.Connector) ([]types.Field, error)
+	Derive func(*catalog.Relation) ([]types.Field, error)
+	// Seal encrypts a credential. LocalKey is set if its key is in the data directory.
+	Seal     func(value string) ([]byte, error)
+	LocalKey bool
 	// Notice may be nil. Describe never calls it.
 	Notice func(sqlerr.Notice)
 }
@@ -158,6 +161,14 @@ func (b *binder) statement(s *parser.Statement) Statement {
 		return &Pause{Resume: syntax.Resume}
 	case *parser.Reconnect:
 		return b.reconnect(syntax)
+	case *parser.Steer:
+		return &Steer{Relation: b.topicReader(syntax.Kind, syntax.Name), Action: syntax.Action}
+	case *parser.Subscribe:
+		return b.subscribe(syntax)
+	case *parser.FetchWith:
+		return b.fetchWith(syntax)
+	case *parser.Secret:
+		return b.secret(syntax)
 	case *parser.Backup:
 		return &Backup{To: syntax.To}
 	case *parser.PauseBackups:

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
 
+// options returns a list with its credentials redacted.
 func (b *binder) options(list []parser.Option) map[string]string {
 	if len(list) == 0 {
 		return nil
@@ -21,7 +23,9 @@ func (b *binder) options(list []parser.Option) map[string]string {
 		if _, twice := options[o.Name]; twice {
 			panic(b.fail(position(o.Position), sqlerr.New(sqlerr.SyntaxError, `option "%s" is given more than once`, o.Name)))
 		}
-		options[o.Name] = o.Value
+		if options[o.Name] = o.Value; o.Confidential() {
+			options[o.Name] = option.Redacted
+		}
 	}
 	return options
 }
@@ -141,12 +145,24 @@ func (b *binder) altered(kind catalog.Kind, name parser.Name) *catalog.Relation 
 	return b.relationOfKind(name, kind, "ALTER")
 }
 
-func (b *binder) reconnect(s *parser.Reconnect) Statement {
-	r := b.altered(s.Kind, s.Name)
+func (b *binder) topicReader(kind catalog.Kind, name parser.Name) *catalog.Relation {
+	r := b.altered(kind, name)
 	if r.Connector == nil {
-		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.WrongObjectType, `%s "%s" does not read a topic`, r.Kind, r.Name)))
+		panic(b.fail(position(name.Position), sqlerr.New(sqlerr.WrongObjectType, `%s "%s" does not read a topic`, r.Kind, r.Name)))
 	}
-	return &Reconnect{Relation: r, Options: b.options(s.Options)}
+	return r
+}
+
+func (b *binder) reconnect(s *parser.Reconnect) Statement {
+	bound := &Reconnect{Options: b.options(s.Options), Credentials: b.credentials(s.Options), Written: s.Options}
+	if s.Kind != catalog.Sink {
+		bound.Relation = b.topicReader(s.Kind, s.Name)
+		return bound
+	}
+	with := option.Read("a sink", bound.Options)
+	bound.Relation, bound.MaxBacklog = b.outwardSink(s.Name), with.Size(0, catalog.OptionMaxBacklog)
+	b.check(position(s.Options[0].Position), with.Failure())
+	return bound
 }
 
 func (b *binder) resume(s *parser.Resume) Statement {

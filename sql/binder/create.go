@@ -45,11 +45,14 @@ func (b *binder) create(c *parser.Create) Statement {
 		named = []catalog.Input{catalog.NewInput(catalog.Name{Schema: c.Into.Schema, Relation: c.Into.Relation}, b.Catalog.Relation(r.Into.Table))}
 	case c.Kind == catalog.Sink:
 		b.defineSink(r, c)
+	case c.Kind == catalog.Subscription:
+		b.defineSubscription(r, c)
 	default:
 		b.defineView(r, c)
 	}
 	b.checkTemporary(position(c.Name.Position), r)
 	b.qualify(r, append(named, r.Inputs...))
+	b.conceal(r, c)
 	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
 }
 

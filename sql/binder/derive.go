@@ -34,7 +34,7 @@ func (b *binder) deriveTable(like *catalog.Relation, c *parser.Create) *catalog.
 	}
 	_, options := b.splitOptions(c)
 	connector := b.connector(c, options)
-	fields, err := b.Derive(connector)
+	fields, err := b.Derive(&catalog.Relation{Connector: connector, Credentials: b.credentials(slices.Concat(options, c.FormatOptions))})
 	b.check(position(c.FormatPosition), err)
 	var columns []string
 	for _, f := range fields {

@@ -124,11 +124,11 @@ func (b *binder) rowsOf(v *pg.RangeVar, r *catalog.Relation, label string) *plan
 		node.Columns = nil
 	case catalog.Sink:
 		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot read sink "%s"`, r.Name).WithHint("A sink keeps no rows. Read its input instead.")))
+	case catalog.Subscription:
+		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot select from subscription "%s"`, r.Name).WithHint("DECLARE a SUBSCRIPTION CURSOR for it.")))
+	case catalog.Secret:
+		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot read secret "%s"`, r.Name)))
 	case catalog.Source:
-		if !b.streaming() {
-			panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot select directly from source "%s"`, r.Name).
-				WithHint("A source keeps no rows. Create a materialized view over it, and select from that.")))
-		}
 		node.Op = &plan.SourceScan{Relation: r.ID, Columns: plan.Range(len(r.Columns))}
 	case catalog.Index:
 		b.refuse(b.view, v, "an index in a materialized view or a sink")

@@ -2,6 +2,7 @@ package binder
 
 import (
 	"strconv"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -49,6 +50,8 @@ type Fetch struct {
 	Absolute bool
 	// Last asks for the row that is reached and not for those on the way, and Move for none.
 	Last, Move bool
+	// Timeout is how long a subscription cursor that has no row waits for one.
+	Timeout time.Duration
 }
 
 // CloseCursor closes a cursor, or all of them if Name is empty.

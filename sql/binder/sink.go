@@ -60,6 +60,7 @@ func (b *binder) defineSink(r *catalog.Relation, c *parser.Create) {
 	}
 	r.Delivery = d
 	b.checkSinkFormat(position(c.FormatPosition), r, op.InsertsOnly)
+	op.Key = d.Key
 	planner.Outbox(r, op, b.Catalog)
 }
 
@@ -117,13 +118,17 @@ func (b *binder) checkSinkFormat(where place, r *catalog.Relation, forced bool) 
 	}
 }
 
-func (b *binder) alterSink(s *parser.AlterSink) Statement {
-	r := b.relationOfKind(s.Name, catalog.Sink, "ALTER")
-	switch {
-	case r.Delivery == nil:
-		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.WrongObjectType, `sink "%s" has no destination outside the database`, r.Name)))
-	case s.Resync:
-		return &Rebuild{Tag: "ALTER SINK", Relations: []*catalog.Relation{r}}
+func (b *binder) outwardSink(name parser.Name) *catalog.Relation {
+	r := b.relationOfKind(name, catalog.Sink, "ALTER")
+	if r.Delivery == nil {
+		panic(b.fail(position(name.Position), sqlerr.New(sqlerr.WrongObjectType, `sink "%s" has no destination outside the database`, r.Name)))
 	}
-	return &TakeOver{Sink: r}
+	return r
+}
+
+func (b *binder) alterSink(s *parser.AlterSink) Statement {
+	if s.Resync {
+		return &Rebuild{Tag: "ALTER SINK", Relations: []*catalog.Relation{b.outwardSink(s.Name)}}
+	}
+	return &TakeOver{Sink: b.outwardSink(s.Name)}
 }

@@ -116,10 +116,21 @@ type Revive struct{ Relation *catalog.Relation }
 // Pause stops the sources, the sinks and the clock, or with Resume starts them.
 type Pause struct{ Resume bool }
 
-// Reconnect gives new values to some options of a connector.
+// Reconnect gives new values to some options of a connector or a sink.
 type Reconnect struct {
+	Relation    *catalog.Relation
+	Options     map[string]string
+	Credentials map[string]catalog.Credential
+	// Written is for parser.WithOptions.
+	Written []parser.Option
+	// MaxBacklog is that of a sink, if it is among them.
+	MaxBacklog int64
+}
+
+// Steer acts on the connector of a source or a table.
+type Steer struct {
 	Relation *catalog.Relation
-	Options  map[string]string
+	Action   parser.Steering
 }
 
 // Backup copies the last commit to a location, and returns a row that describes it.
@@ -174,6 +185,7 @@ func (*Resume) statement()       {}
 func (*Revive) statement()       {}
 func (*Pause) statement()        {}
 func (*Reconnect) statement()    {}
+func (*Steer) statement()        {}
 func (*Backup) statement()       {}
 func (*PauseBackups) statement() {}
 func (*Flush) statement()        {}

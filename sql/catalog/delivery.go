@@ -43,7 +43,7 @@ const (
 	FormatDebezium = "DEBEZIUM"
 )
 
-// Outbox returns the root of the plan of a relation that has a Delivery.
+// Outbox returns the root of the plan of a subscription, or of a sink that has a Delivery.
 func (r *Relation) Outbox() *plan.Outbox { return r.Plan.Op.(*plan.Outbox) }
 
 // WithDelivery returns a copy of r whose Delivery change has edited.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
@@ -58,7 +59,12 @@ type Relation struct {
 	Delivery *Delivery `json:",omitempty"`
 	// Into is set for a sink into a table.
 	Into *Into `json:",omitempty"`
-	// Plan is set for all but sources, plain views and system views.
+	// Retention is how long a Subscription keeps a change.
+	Retention time.Duration `json:",omitempty"`
+	// Credentials is by the name of the option. Sealed is the value of a Secret.
+	Credentials map[string]Credential `json:",omitempty"`
+	Sealed      []byte                `json:",omitempty"`
+	// Plan is set for all but sources, secrets, plain views and system views.
 	Plan *plan.Node `json:",omitempty"`
 	// Creating is set until the relation has caught up with its inputs. Until
 	// then it cannot be read.
@@ -150,10 +156,22 @@ type Connector struct {
 	Schemas Schemas `json:",omitzero"`
 	// Start is what the broker said when the connector was created.
 	Start Start
+	// Paused is set from ALTER ... PAUSE until RESUME.
+	Paused bool `json:",omitempty"`
+	// Held is set by a restore. Until TAKE OVER, the consumer group is left to the original.
+	Held bool `json:",omitempty"`
 
 	// Progress holds the offsets, and DeadLetters the refused records.
 	Progress    plan.TableID
 	DeadLetters plan.TableID
+}
+
+// WithConnector returns a copy of r whose Connector change has edited.
+func (r *Relation) WithConnector(change func(*Connector)) *Relation {
+	edited, connector := *r, *r.Connector
+	change(&connector)
+	edited.Connector = &connector
+	return &edited
 }
 
 // FormatUpsert is the Format in which a record without a value deletes its key.

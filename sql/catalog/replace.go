@@ -60,7 +60,7 @@ func (r *Relation) Interchangeable(other *Relation) bool {
 		return a.ID == b.ID && a.Name == b.Name && a.Type == b.Type && a.Hidden == b.Hidden
 	}
 	return r.FullName() == other.FullName() && reflect.DeepEqual(r.Query, other.Query) && r.AppendOnly == other.AppendOnly && slices.EqualFunc(r.Columns, other.Columns, same) &&
-		slices.Equal(r.Key, other.Key) && slices.Equal(r.Distribution, other.Distribution)
+		slices.Equal(r.Key, other.Key) && slices.Equal(r.Distribution, other.Distribution) && slices.Equal(r.Sealed, other.Sealed)
 }
 
 func errReplace(old *Relation, format string, args ...any) *sqlerr.Error {

@@ -57,6 +57,7 @@ func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed boo
 	r.Number(func() (id uint32) { id, ids = ids[0], ids[1:]; return id })
 	if r.Connector != nil {
 		r.Connector.Start, r.Connector.Schemas = old.Connector.Start, old.Connector.Schemas
+		r.Connector.Paused, r.Connector.Held, r.Credentials = old.Connector.Paused, old.Connector.Held, old.Credentials
 	}
 	r.Comment, r.Creating, r.Suspended, r.Outrun = old.Comment, old.Creating, old.Suspended, old.Outrun
 	return nil

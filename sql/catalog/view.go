@@ -60,7 +60,7 @@ func (r *Relation) Mentions(input *Relation, i int) bool {
 }
 
 // Needs returns the relations without which r cannot exist, each once: those that
-// its plan reads, those that its query names, and the table that it writes.
+// its plan reads, those that its query names, the table that it writes, and its secrets.
 func (r *Relation) Needs() []plan.RelationID {
 	ids := r.Reads()
 	if r.Into != nil {
@@ -69,6 +69,11 @@ func (r *Relation) Needs() []plan.RelationID {
 	for _, in := range r.Inputs {
 		if in.Relation != 0 && !slices.Contains(ids, in.Relation) {
 			ids = append(ids, in.Relation)
+		}
+	}
+	for _, c := range r.Credentials {
+		if c.Secret != 0 && !slices.Contains(ids, c.Secret) {
+			ids = append(ids, c.Secret)
 		}
 	}
 	return ids

@@ -138,7 +138,7 @@ func RenamedColumn(sql, from, to string) (string, error) {
 		}
 	}
 	var listed []ColumnName
-	before, after := map[string]string{}, map[string]string{}
+	var changes []Option
 	switch s := syntax.(type) {
 	case *Create:
 		listed = s.Version
@@ -159,7 +159,7 @@ func RenamedColumn(sql, from, to string) (string, error) {
 		}
 		for _, o := range s.Options {
 			if value := renamedInOption(o, from, to); value != o.Value {
-				before[o.Name], after[o.Name] = o.Value, value
+				changes = append(changes, newOption(o.Name, value))
 			}
 		}
 	case *CreateIndex:
@@ -174,8 +174,8 @@ func RenamedColumn(sql, from, to string) (string, error) {
 	for _, c := range r.columns {
 		rename(r.lastPart(r.origin + int(c.Location)))
 	}
-	if len(after) > 0 {
-		return WithOptions(r.apply(sql), before, after)
+	if len(changes) > 0 {
+		return WithOptions(r.apply(sql), changes, strings.EqualFold)
 	}
 	return r.apply(sql), nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-var kinds = []catalog.Kind{catalog.Source, catalog.Table, catalog.View, catalog.MaterializedView, catalog.Index, catalog.Sink}
+var kinds = []catalog.Kind{catalog.Source, catalog.Table, catalog.View, catalog.MaterializedView, catalog.Index, catalog.Sink, catalog.Secret, catalog.Subscription}
 
 // kind reads a kind of relation followed by suffix, or returns "".
 func (p *parser) kind(suffix string) catalog.Kind {
@@ -41,6 +41,8 @@ func (p *parser) create() Syntax {
 		p.fail(sqlerr.New(sqlerr.SyntaxError, "OR REPLACE and IF NOT EXISTS cannot be used together"))
 	case c.Kind == catalog.Index:
 		return p.index()
+	case c.Kind == catalog.Secret:
+		return p.secret(false)
 	}
 	c.IfNotExists = p.accept("if not exists")
 	c.Name = p.name()
@@ -50,6 +52,8 @@ func (p *parser) create() Syntax {
 		p.view(c)
 	case c.Kind == catalog.Sink:
 		p.sink(c)
+	case c.Kind == catalog.Subscription:
+		p.subscription(c)
 	default:
 		p.table(c)
 	}
@@ -104,9 +108,7 @@ func (p *parser) sink(c *Create) {
 	}
 	switch p.emit(c); {
 	case p.accept("from"):
-		name := p.tokens
-		p.name()
-		c.Query = p.grammar("TABLE ", name[:len(name)-len(p.tokens)]).GetSelectStmt()
+		c.Query = p.wholeRelation()
 	case p.accept("as"):
 		c.Query = p.query()
 	default:
@@ -114,6 +116,13 @@ func (p *parser) sink(c *Create) {
 	}
 	p.emit(c)
 	p.connector(c)
+}
+
+// wholeRelation reads a name, as the query of all that relation's rows.
+func (p *parser) wholeRelation() *pg.SelectStmt {
+	name := p.tokens
+	p.name()
+	return p.grammar("TABLE ", name[:len(name)-len(p.tokens)]).GetSelectStmt()
 }
 
 // emit reads the clause that says when a view or a sink emits, if it comes next.
@@ -169,10 +178,13 @@ func (p *parser) options() (options []Option) {
 		if p.at(")") {
 			return
 		}
-		o := Option{Position: p.position()}
+		o, all := Option{Position: p.position()}, p.tokens
 		o.Name = strings.ToLower(p.optionName())
 		p.expect("=")
-		o.Value = p.optionValue()
+		if o.Secret = p.secretReference(); o.Secret == nil {
+			o.Value = p.optionValue()
+		}
+		o.Text = p.text(all[:len(all)-len(p.tokens)])
 		options = append(options, o)
 	})
 	return options

@@ -23,6 +23,14 @@ const byteOrderMark = "\ufeff"
 // Parse returns the statements of sql, without the empty ones. Every position,
 // in an error here or from the binder, counts bytes from the start of sql.
 func Parse(sql string) ([]*Statement, error) {
+	statements, err := parse(sql)
+	if err != nil {
+		return nil, discreet(err, sql)
+	}
+	return statements, nil
+}
+
+func parse(sql string) ([]*Statement, error) {
 	if err := checkText(sql); err != nil {
 		return nil, err
 	}
@@ -100,6 +108,10 @@ func (p *parser) syntax() Syntax {
 		own = &Flush{Sources: sources, Sinks: !sources && p.accept("sinks")}
 	case p.accept("wait"):
 		own = &Wait{}
+	case p.accept("declare"):
+		own = p.declare()
+	case p.accept("fetch"):
+		own = p.fetch()
 	case p.accept("explain"):
 		own = p.explain()
 	case p.accept("backup"):

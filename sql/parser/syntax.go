@@ -34,7 +34,11 @@ type Name struct {
 // Option is an entry of a WITH list. Its name is in lower case.
 type Option struct {
 	Name, Value string
-	Position    int
+	// Secret is set in the place of Value if that is a secret's.
+	Secret *Name
+	// Text is the entry as it was written.
+	Text     string
+	Position int
 }
 
 // The options of a table whose values name its columns.

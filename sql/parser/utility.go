@@ -35,6 +35,9 @@ func (p *parser) alter() Syntax {
 	if r.Kind == "" {
 		return nil
 	}
+	if r.Kind == catalog.Secret {
+		return p.secret(true)
+	}
 	if s := p.alterColumns(r.Kind); s != nil {
 		return s
 	}
@@ -49,8 +52,8 @@ func (p *parser) alter() Syntax {
 	if len(p.tokens) == 0 {
 		p.unexpected("RESUME, RENAME TO, SWAP WITH or CANCEL")
 	}
-	if p.accept("connector") {
-		return p.reconnect(r.Kind, r.Name)
+	if s := p.connection(r.Kind, r.Name); s != nil {
+		return s
 	}
 	if !p.at("resume") {
 		p.unsupported(command + " ... " + strings.ToUpper(truncate(p.word(0))))
@@ -112,7 +115,7 @@ func (p *parser) show() Syntax {
 	case p.accept("create"):
 		kind := p.kind("")
 		if kind == "" {
-			p.unexpected("SOURCE, TABLE, VIEW, MATERIALIZED VIEW, INDEX or SINK")
+			p.unexpected("SOURCE, TABLE, VIEW, MATERIALIZED VIEW, INDEX, SINK or SUBSCRIPTION")
 		}
 		return &ShowCreate{Kind: kind, Name: p.name()}
 	}

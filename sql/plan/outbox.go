@@ -14,6 +14,8 @@ type Outbox struct {
 	InsertsOnly bool `json:",omitempty"`
 	// ChangesOnly leaves out the rows that there are when the sink has caught up.
 	ChangesOnly bool `json:",omitempty"`
+	// Retained marks a subscription's. What it lacks, from before it began too, counts as delivered.
+	Retained bool `json:",omitempty"`
 
 	// Pages holds the changes. Written and Trimmed count what has entered and left it.
 	Pages, Written, Trimmed TableID

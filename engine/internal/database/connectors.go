@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/catalog"
@@ -15,6 +16,7 @@ import (
 // use until it is dropped. They outlive a recovery, and keep their connections.
 type connectors struct {
 	budget *budget.Budget
+	keys   *keyring.Keyring
 	logger *slog.Logger
 
 	mu   sync.Mutex
@@ -26,7 +28,8 @@ type connectors struct {
 func (cs *connectors) ensure(r *catalog.Relation) (*kafka.Connector, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if old := cs.open[r.ID]; old == nil || !old.Declares(r.Connector.Options) {
+	r = r.Revealed(cs.keys.Unseal)
+	if old := cs.open[r.ID]; old == nil || !old.Declares(r) {
 		c, err := kafka.Open(r, cs.budget, cs.logger)
 		if err != nil {
 			return nil, err
@@ -41,7 +44,7 @@ func (cs *connectors) ensure(r *catalog.Relation) (*kafka.Connector, error) {
 
 // check returns what would keep a relation's connector from opening. It does no I/O.
 func (cs *connectors) check(r *catalog.Relation) error {
-	c, err := kafka.Open(r, cs.budget, cs.logger)
+	c, err := kafka.Open(r.Revealed(cs.keys.Unseal), cs.budget, cs.logger)
 	if err == nil {
 		c.Close()
 	}

@@ -38,7 +38,7 @@ func (s state) delivers(r *catalog.Relation) bool {
 		return false
 	}
 	gathering := now.Creating && now.Outbox().Net
-	return !gathering && !now.Delivery.Held && now.Delivery.Claim == r.Delivery.Claim && maps.Equal(now.Delivery.Options, r.Delivery.Options)
+	return !gathering && !now.Delivery.Held && now.Delivery.Claim == r.Delivery.Claim && now.ConnectsLike(r)
 }
 
 // followSinks starts and stops couriers to suit the latest commit. It waits for none.
@@ -66,7 +66,10 @@ func (db *DB) followSinks(s state) {
 func (db *DB) dispatch(r *catalog.Relation, last *courier) *courier {
 	ctx, cancel := context.WithCancel(db.ctx)
 	c := &courier{cancel: cancel, done: make(chan struct{}), Courier: &sink.Courier{
-		Sink: r, Open: destinations.Open, Writer: db.couriers.writer, Waits: db.Waits, Logger: db.options.Logger,
+		Sink: r, Writer: db.couriers.writer, Waits: db.Waits, Logger: db.options.Logger,
+		Open: func(r *catalog.Relation, account *budget.Account) (sink.Destination, error) {
+			return destinations.Open(db.reveal(r), account)
+		},
 		Account: func() *budget.Account { return db.Budget.Open(budget.Flight, r.Name) },
 		Await: func(ctx context.Context, test func(*storage.Snapshot) (bool, error)) error {
 			return db.await(ctx, func(v *Version) (bool, error) {
@@ -88,7 +91,11 @@ func (db *DB) dispatch(r *catalog.Relation, last *courier) *courier {
 }
 
 // delivered returns, by outbox, the epoch below which it may be trimmed.
-func (cs *couriers) delivered() (epochs map[plan.TableID]barrier.Epoch) {
+func (db *DB) delivered() (epochs map[plan.TableID]barrier.Epoch) {
+	if expired := db.expired.Load(); expired != nil {
+		epochs = maps.Clone(*expired)
+	}
+	cs := &db.couriers
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	for _, c := range cs.bySink {

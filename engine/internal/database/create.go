@@ -10,12 +10,13 @@ import (
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
 )
 
 // Create adds a relation. Unless the caller asks for the background it returns
 // once that has caught up with its inputs, and drops it again if it cannot.
 func (db *DB) Create(ctx context.Context, by Caller, r *catalog.Relation) error {
-	if r.Kind == catalog.View {
+	if r.Kind == catalog.View || r.Kind == catalog.Secret {
 		return db.submit(ctx, by.Name, creation(by, r))
 	}
 	return db.build(ctx, by, nil, r)
@@ -127,6 +128,14 @@ func admits(c *catalog.Catalog, by Caller, r *catalog.Relation) error {
 	return err
 }
 
+// Derive gives a new relation's connector the schemas that it names, and returns their columns.
+func (db *DB) Derive(ctx context.Context, r *catalog.Relation) ([]types.Field, error) {
+	revealed := db.reveal(r).Connector
+	fields, err := kafka.Derive(ctx, revealed)
+	r.Connector.Schemas = revealed.Schemas
+	return fields, err
+}
+
 // prepare does what needs the brokers, before the relation enters any barrier.
 func (db *DB) prepare(ctx context.Context, by Caller, r *catalog.Relation) (err error) {
 	v := db.Pin()
@@ -138,14 +147,16 @@ func (db *DB) prepare(ctx context.Context, by Caller, r *catalog.Relation) (err 
 		return errPaused("build " + Names(r))
 	}
 	if r.Connector != nil {
-		notices, err := kafka.LoadSchemas(ctx, r)
+		revealed := db.reveal(r)
+		notices, err := kafka.LoadSchemas(ctx, revealed)
 		if err != nil {
 			return err
 		}
 		for _, n := range notices {
 			by.Notice(n)
 		}
-		r.Connector.Start, err = kafka.Prepare(ctx, r)
+		r.Connector.Schemas = revealed.Connector.Schemas
+		r.Connector.Start, err = kafka.Prepare(ctx, revealed)
 		return err
 	}
 	feeds := db.feeds(v.Catalog, r)

@@ -17,6 +17,7 @@ import (
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/backup"
 	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -24,7 +25,7 @@ import (
 	"github.com/weirdb/weir/storage/budget"
 )
 
-// Options configure a DB. SpillThreshold, Paused, Schedule and FS are optional.
+// Options configure a DB. SpillThreshold, Paused, Schedule, FS and SecretKeys are optional.
 type Options struct {
 	Memory             int64
 	Parallelism        int
@@ -36,6 +37,7 @@ type Options struct {
 	Schedule           *Schedule
 	Logger             *slog.Logger
 	FS                 vfs.FS
+	SecretKeys         []string
 }
 
 // DB is an open database. It is safe for concurrent use.
@@ -44,6 +46,7 @@ type DB struct {
 	Budget   *budget.Budget
 	Waits    *waits.Registry
 	Gate     *waits.Gate[plan.RelationID]
+	Keys     *keyring.Keyring
 	Progress dataflow.Progress
 	// RowsRead counts the stored rows that queries and writes have read.
 	RowsRead atomic.Int64
@@ -53,6 +56,7 @@ type DB struct {
 	locks      *waits.Locks[plan.RelationID]
 	connectors connectors
 	couriers   couriers
+	expired    expiries
 	queue      queue
 	versions   versions
 	history    history
@@ -80,8 +84,11 @@ func Open(dir string, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if db.Keys, err = keyring.Open(dir, o.SecretKeys); err != nil {
+		return nil, errors.Join(err, db.Store.Close())
+	}
 	snapshot := db.Store.Snapshot()
-	db.connectors = connectors{budget: db.Budget, logger: o.Logger, open: map[plan.RelationID]*kafka.Connector{}}
+	db.connectors = connectors{budget: db.Budget, keys: db.Keys, logger: o.Logger, open: map[plan.RelationID]*kafka.Connector{}}
 	last, relations, err := loadMetadata(snapshot)
 	if err == nil {
 		err = db.connectors.openAll(relations)
@@ -114,7 +121,10 @@ func Open(dir string, o Options) (*DB, error) {
 		err = d.commitAlone(pauseRequest(true))
 	}
 	if err == nil {
-		err = db.takeUpJobs(relations)
+		err = d.reseal(db.Keys)
+	}
+	if err == nil {
+		err = db.takeUpJobs(d.committed.Catalog)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -124,7 +134,8 @@ func Open(dir string, o Options) (*DB, error) {
 	}
 	db.followSinks(d.committed)
 	db.running.Go(d.run)
-	db.running.Go(db.watchBacklogs)
+	db.running.Go(db.watchOutboxes)
+	db.running.Go(db.announce)
 	db.running.Go(func() { watch(db.ctx, db.Waits, o.Logger) })
 	if o.Schedule != nil {
 		db.running.Go(func() { db.followSchedule(o.Schedule) })

@@ -39,7 +39,7 @@ func (d *driver) endEpoch(id barrier.Epoch, requests []*request, running bool) *
 		e.after.Now = d.now
 	}
 	e.barrier.Now, e.barrier.Paused = e.after.Now, e.after.Paused
-	e.barrier.Delivered = d.db.couriers.delivered()
+	e.barrier.Delivered = d.db.delivered()
 	d.open = append(d.open, e)
 	return e
 }

@@ -260,7 +260,11 @@ func (j *job) catchUp(ctx context.Context) error {
 		if v.Paused {
 			return false, nil
 		}
-		return reached(v, feeds)
+		ok, err := reached(v, feeds)
+		if err != nil && j.attended && sqlerr.From(err).Code == sqlerr.ObjectNotInPrerequisiteState {
+			err = verdict{err} // a source is paused, or its topic has been replaced
+		}
+		return ok, err
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/engine/internal/backup"
+	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/dynamic"
 	"github.com/weirdb/weir/operators/kafka"
@@ -21,6 +22,7 @@ type Dormant struct {
 	state
 	options  Options
 	budget   *budget.Budget
+	keys     *keyring.Keyring
 	store    *storage.Store
 	snapshot *storage.Snapshot
 }
@@ -28,6 +30,9 @@ type Dormant struct {
 // WithDormant lends use the database in dir.
 func WithDormant(dir string, o Options, use func(*Dormant) error) (err error) {
 	d := &Dormant{options: o, budget: budget.New(o.Memory)}
+	if d.keys, err = keyring.Open(dir, o.SecretKeys); err != nil {
+		return err
+	}
 	if d.store, err = storage.Open(dir, storage.Options{Budget: d.budget, Brief: true, Logger: o.Logger}); err != nil {
 		return err
 	}
@@ -47,7 +52,7 @@ func (d *Dormant) Adopt(backupID string) (lineage string, err error) {
 	}
 	record.Epoch++
 	record.Modes = Modes{Paused: true, Lineage: backup.NewLineage(), RestoredFrom: backupID, Backups: BackupModes{Paused: true}}
-	if _, err = sealMetadata(d.store, record, d.Catalog, holdSinks(d.state)); err == nil {
+	if _, err = sealMetadata(d.store, record, d.Catalog, holdGroups(holdSinks(d.state))); err == nil {
 		_, err = d.store.Commit(record.Epoch, nil)
 	}
 	return record.Lineage, err
@@ -56,7 +61,7 @@ func (d *Dormant) Adopt(backupID string) (lineage string, err error) {
 // Outlook asks a relation's brokers what reading would meet: so many offsets, or a reason
 // that it cannot go on.
 func (d *Dormant) Outlook(ctx context.Context, r *catalog.Relation) (backlog int64, err error) {
-	c, err := kafka.Open(r, d.budget, d.options.Logger)
+	c, err := kafka.Open(r.Revealed(d.keys.Unseal), d.budget, d.options.Logger)
 	if err != nil {
 		return 0, err
 	}

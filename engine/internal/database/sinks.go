@@ -56,7 +56,7 @@ func (db *DB) prepareSink(ctx context.Context, r *catalog.Relation) error {
 	if d.Held {
 		return nil
 	}
-	return withDestination(db.Budget, r, func(to sink.Destination) error { return to.Prepare(ctx) })
+	return withDestination(db.Budget, db.reveal(r), func(to sink.Destination) error { return to.Prepare(ctx) })
 }
 
 func withDestination(b *budget.Budget, r *catalog.Relation, use func(sink.Destination) error) error {
@@ -112,8 +112,9 @@ func holdSinks(restored state) *catalog.Catalog {
 	return c
 }
 
-// watchBacklogs suspends the sinks that are over their limits. What they hold is still delivered.
-func (db *DB) watchBacklogs() {
+// watchOutboxes holds subscriptions to their retention, and suspends the sinks that are over
+// their limits. What those hold is still delivered.
+func (db *DB) watchOutboxes() {
 	var seen *storage.Snapshot
 	for pace := time.Tick(backlogInterval); ; {
 		select {
@@ -122,6 +123,7 @@ func (db *DB) watchBacklogs() {
 			return
 		}
 		v := db.Pin()
+		db.expire(v)
 		var over *dataflow.Failure
 		if v.Snapshot != seen {
 			over = db.overflowing(v)
@@ -209,7 +211,7 @@ func (d *Dormant) Resending(ctx context.Context, r *catalog.Relation) (waiting, 
 		claim(delivery)
 		delivery.Since = uint64(totals.Delivered)
 	})
-	err = withDestination(d.budget, r, func(to sink.Destination) error {
+	err = withDestination(d.budget, r.Revealed(d.keys.Unseal), func(to sink.Destination) error {
 		found, err := to.Progress(ctx)
 		if err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/barrier/waits"
-	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
@@ -68,6 +67,9 @@ func reached(v *Version, feeds []*feed) (bool, error) {
 			continue
 		}
 		ok, err := f.connector.Reached(v.Snapshot, f.targets, f.readers...)
+		if err == nil && !ok {
+			err = kafka.Paused(v.Catalog.Relation(f.source.ID))
+		}
 		if err != nil {
 			return false, err
 		}
@@ -142,7 +144,7 @@ var resumeModes = map[parser.ResumeMode]kafka.ResumeMode{
 	parser.ResumeAtOffsets:   kafka.AtOffsets,
 }
 
-// Resume lifts a source's stop and moves it as the statement says.
+// Resume lifts a source's stop or pause, and moves it as the statement says.
 func (db *DB) Resume(ctx context.Context, by Caller, s *binder.Resume) error {
 	r := s.Relation
 	connector, ok := db.Connector(r)
@@ -161,12 +163,7 @@ func (db *DB) Resume(ctx context.Context, by Caller, s *binder.Resume) error {
 		pass.Leave()
 		return err
 	}
-	return db.submit(ctx, by.Name, &request{release: pass.Leave, edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
-		if now := c.Relation(r.ID); now == nil {
-			return nil, dataflow.Change{}, errDropped(r)
-		} else if now.Suspended != "" {
-			return nil, dataflow.Change{}, now.ErrSuspended()
-		}
-		return c, dataflow.Change{Source: &dataflow.SourceChange{Relation: r.ID, Change: moves}}, nil
-	}})
+	resuming := steering(r, moves, func(c *catalog.Connector) { c.Paused = false })
+	resuming.release = pass.Leave
+	return db.submit(ctx, by.Name, resuming)
 }

@@ -66,7 +66,7 @@ func keepsRows(n *plan.Node) bool {
 	switch op := n.Op.(type) {
 	case *plan.Aggregate:
 		return len(op.Group) > 0
-	case *plan.Scan, *plan.SystemScan, *plan.LastRound, *plan.Values, *plan.Project, *plan.Filter, *plan.DynamicFilter, *plan.Unnest, *plan.Union, *plan.Limit:
+	case *plan.Scan, *plan.SourceScan, *plan.SystemScan, *plan.LastRound, *plan.Values, *plan.Project, *plan.Filter, *plan.DynamicFilter, *plan.Unnest, *plan.Union, *plan.Limit:
 		return false
 	}
 	return true
@@ -80,7 +80,7 @@ func diagnoses(root *plan.Node) bool {
 		switch n.Op.(type) {
 		case *plan.SystemScan:
 			system = true
-		case *plan.Scan:
+		case *plan.Scan, *plan.SourceScan:
 			stored = true
 		}
 	})

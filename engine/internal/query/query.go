@@ -37,6 +37,9 @@ type Inputs struct {
 	Drafts map[plan.RelationID]storage.Reader
 	// System emits the rows of a SystemScan.
 	System func(view string, out operators.Output) error
+	// Topic emits those of a SourceScan, with temporary state. It holds memory that the
+	// sources share, so whoever takes the query's rows must not keep it waiting.
+	Topic func(source *catalog.Relation, env operators.Env, columns []int, out operators.Output) error
 }
 
 // Run emits the rows of a plan. An expression that fails ends it.
@@ -77,15 +80,33 @@ func (q *query) weighed(n *plan.Node, to operators.OutputFunc) operators.OutputF
 		return to
 	}
 	return func(b *batch.Batch) error {
-		if q.weight += b.Size(); q.weight > freeBytes && !q.admitted {
-			leave, err := q.By.admit(q.ctx, q.LockTimeout)
-			if err != nil {
+		if q.weight += b.Size(); q.weight > freeBytes {
+			if err := q.admit(); err != nil {
 				return err
 			}
-			q.admitted, q.leave = true, leave
 		}
 		return to(b)
 	}
+}
+
+func (q *query) admit() error {
+	if q.admitted {
+		return nil
+	}
+	leave, err := q.By.admit(q.ctx, q.LockTimeout)
+	if err == nil {
+		q.admitted, q.leave = true, leave
+	}
+	return err
+}
+
+// ReadsTopics reports whether a plan needs Inputs.Topic.
+func ReadsTopics(root *plan.Node) (found bool) {
+	root.Walk(func(n *plan.Node) {
+		_, scans := n.Op.(*plan.SourceScan)
+		found = found || scans
+	})
+	return found
 }
 
 // run emits all of n's rows, and frees n's state when it has.
@@ -121,6 +142,12 @@ func (q *query) run(n *plan.Node, to operators.Output) error {
 	}
 	state := q.Store.NewTemporary(q.By.Name).Within(q.Scratch)
 	defer state.Close()
+	if scan, ok := n.Op.(*plan.SourceScan); ok {
+		if err := q.admit(); err != nil {
+			return err
+		}
+		return q.Topic(q.Catalog.Relation(scan.Relation), q.env(state), scan.Columns, out)
+	}
 	operator, err := dataflow.NewOperator(q.env(state), n, nil)
 	if err != nil {
 		return err

@@ -76,8 +76,12 @@ func (q *query) replay(n *plan.Node, id int, out operators.Output) error {
 			return err
 		}
 	}
-	b := batch.New(s.Types)
-	for at := int64(0); at < s.count; at += int64(b.Len()) {
+	return s.EmitFrom(0, out)
+}
+
+// EmitFrom emits the rows from a number on.
+func (s *Spool) EmitFrom(at int64, out operators.Output) error {
+	for b := batch.New(s.Types); at < s.count; at += int64(b.Len()) {
 		if err := s.Read(b, at, s.count); err != nil {
 			return err
 		}

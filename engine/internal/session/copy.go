@@ -46,7 +46,7 @@ func (s *session) copyIn(ctx context.Context, b *binder.Copy) (pgwire.Result, er
 	}
 	asked := false
 	count, err := s.write(ctx, b.In, nil, func(v *database.Version, to operators.Output) error {
-		in := s.inputs(v)
+		in := s.inputs(ctx, v)
 		in.System = func(_ string, out operators.Output) error {
 			asked = true
 			return s.receive(ctx, b, format, out)

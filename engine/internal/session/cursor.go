@@ -25,26 +25,39 @@ type cursor struct {
 	at     int64
 	hold   bool
 	number int
+	// follower is set in a subscription cursor, whose rows are those read and not yet fetched.
+	follower *database.Follower
 }
 
 func (s *session) declare(ctx context.Context, v *database.Version, b *binder.Declare) error {
-	switch {
-	case s.block == nil && !b.Hold:
+	if s.block == nil && !b.Hold {
 		return sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks").
 			WithHint("Run BEGIN first, or declare the cursor WITH HOLD.")
-	case s.cursors[b.Name] != nil:
-		return sqlerr.New(sqlerr.DuplicateCursor, "cursor %q already exists", b.Name)
+	}
+	if err := s.checkCursorName(b.Name); err != nil {
+		return err
+	}
+	rows, err := s.spool(b.Query.Fields, func(out operators.Output) error { return s.run(ctx, v, b.Query.Plan, out) })
+	if err == nil {
+		s.keepCursor(b.Name, &cursor{fields: b.Query.Fields, rows: rows, hold: b.Hold})
+	}
+	return err
+}
+
+func (s *session) checkCursorName(name string) error {
+	switch {
+	case s.cursors[name] != nil:
+		return sqlerr.New(sqlerr.DuplicateCursor, "cursor %q already exists", name)
 	case len(s.cursors) >= maxCursors:
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "too many open cursors: the limit is %d", maxCursors).
 			WithHint("Close those that are no longer needed.")
 	}
-	rows, err := s.spool(b.Query.Fields, func(out operators.Output) error { return s.run(ctx, v, b.Query.Plan, out) })
-	if err != nil {
-		return err
-	}
-	s.declared++
-	s.cursors[b.Name] = &cursor{fields: b.Query.Fields, rows: rows, hold: b.Hold, number: s.declared}
 	return nil
+}
+
+func (s *session) keepCursor(name string, c *cursor) {
+	s.declared++
+	s.cursors[name], c.number = c, s.declared
 }
 
 // Cursor implements pgwire.Session.
@@ -62,8 +75,11 @@ func (s *session) findCursor(name string) (*cursor, error) {
 	return nil, sqlerr.New(sqlerr.InvalidCursorName, "cursor %q does not exist", name)
 }
 
-func (s *session) fetch(b *binder.Fetch) (pgwire.Result, error) {
+func (s *session) fetch(ctx context.Context, b *binder.Fetch) (pgwire.Result, error) {
 	c, err := s.findCursor(b.Name)
+	if err == nil && c.follower != nil {
+		err = s.refill(ctx, c, b)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +92,9 @@ func (s *session) fetch(b *binder.Fetch) (pgwire.Result, error) {
 		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can only scan forward")
 	}
 	from := c.at
-	c.at += min(steps, rows+1-c.at)
+	if c.at += min(steps, rows+1-c.at); c.follower != nil {
+		c.at = min(c.at, rows) // it has no end to go past
+	}
 	if b.Last || steps == 0 {
 		from = max(c.at-1, 0)
 	}

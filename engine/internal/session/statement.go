@@ -13,7 +13,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
-	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -37,7 +36,8 @@ func (s statement) context(ctx context.Context, v *database.Version, params []ty
 		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
 		Params: params, Prepared: s.prepared, Show: s.setting, Phases: s.phases(), Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
-		Derive: func(c *catalog.Connector) ([]types.Field, error) { return kafka.Derive(ctx, c) },
+		Derive: func(r *catalog.Relation) ([]types.Field, error) { return s.db.Derive(ctx, r) },
+		Seal:   s.db.Keys.Seal, LocalKey: !s.db.Keys.Supplied,
 	}
 }
 
@@ -113,7 +113,9 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 		}
 		return s.copyIn(ctx, b)
 	case *binder.Fetch:
-		return s.fetch(b)
+		return s.fetch(ctx, b)
+	case *binder.Subscribe:
+		return nil, s.watch(ctx, b.Create)
 	case *binder.Backup:
 		return s.backup(ctx, b)
 	}
@@ -149,6 +151,10 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 		return result, nil, err
 	case *binder.Declare:
 		return done("DECLARE CURSOR"), nil, s.declare(ctx, v, b)
+	case *binder.Subscribe:
+		if b.Create == nil {
+			return done("DECLARE CURSOR"), nil, s.subscribe(ctx, v, b)
+		}
 	case *binder.Copy:
 		if q, ok := b.Out.(*binder.Query); ok {
 			result, err := s.copyOut(ctx, b, func() (pgwire.Result, error) { return s.query(ctx, v, q) })
@@ -163,12 +169,13 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 }
 
 // query starts a query. One that reads the transaction's own writes runs to its end
-// at once, since those may change before the client has taken all the rows.
+// at once, since those may change before the client has taken all the rows. So does one
+// that reads a topic, which a slow client must not hold up.
 func (s *session) query(ctx context.Context, v *database.Version, q *binder.Query) (pgwire.Result, error) {
 	if err := s.setAll(q.Sets); err != nil {
 		return nil, err
 	}
-	if s.block != nil && len(s.block.writes.Staged(q.Plan)) > 0 {
+	if s.block != nil && len(s.block.writes.Staged(q.Plan)) > 0 || query.ReadsTopics(q.Plan) {
 		spool, err := s.spool(q.Fields, func(out operators.Output) error { return s.run(ctx, v, q.Plan, out) })
 		if err != nil {
 			return nil, err
@@ -176,13 +183,13 @@ func (s *session) query(ctx context.Context, v *database.Version, q *binder.Quer
 		return wholeSpool("SELECT", q.Fields, spool), nil
 	}
 	v.Snapshot.Acquire()
-	in := s.inputs(v)
+	in := s.inputs(ctx, v)
 	return newRows("SELECT", q.Fields, v.Release, func(out operators.Output) error { return query.Run(ctx, in, q.Plan, out) }), nil
 }
 
 // run runs a plan to its end, over v and the writes of the transaction.
 func (s *session) run(ctx context.Context, v *database.Version, root *plan.Node, out operators.Output) error {
-	in := s.inputs(v)
+	in := s.inputs(ctx, v)
 	if s.block == nil {
 		return query.Run(ctx, in, root, out)
 	}
@@ -192,11 +199,19 @@ func (s *session) run(ctx context.Context, v *database.Version, root *plan.Node,
 	})
 }
 
-func (s *session) inputs(v *database.Version) query.Inputs {
+func (s *session) inputs(ctx context.Context, v *database.Version) query.Inputs {
 	return query.Inputs{
 		By: &s.applicant, LockTimeout: time.Duration(s.amount(lockTimeout, durations)),
 		Store: s.db.Store, Scratch: s.scratch, Catalog: v.Catalog, Snapshot: v.Snapshot, RowsRead: &s.db.RowsRead,
 		System: s.scanSystem(v),
+		Topic: func(source *catalog.Relation, env operators.Env, columns []int, out operators.Output) error {
+			env.Now = func() int64 { return v.Now }
+			leftOut, err := s.db.Peek(ctx, s.name, source, env, columns, out)
+			if leftOut != nil {
+				s.notice(*leftOut)
+			}
+			return err
+		},
 	}
 }
 
@@ -300,7 +315,9 @@ func (s *session) command(ctx context.Context, bound binder.Statement) (tag stri
 		}
 		return "PAUSE", s.db.SetPaused(ctx, s.name, true)
 	case *binder.Reconnect:
-		return "ALTER " + strings.ToUpper(string(b.Relation.Kind)), s.db.Reconnect(ctx, s.caller(), b.Relation, b.Options)
+		return "ALTER " + strings.ToUpper(string(b.Relation.Kind)), s.db.Reconnect(ctx, s.caller(), b)
+	case *binder.Steer:
+		return alterTag(b.Relation.Kind), s.db.Steer(ctx, s.caller(), b)
 	case *binder.PauseBackups:
 		if b.Resume {
 			return "RESUME BACKUPS", s.db.SetSchedulePaused(ctx, s.caller(), false)

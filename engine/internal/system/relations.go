@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 
+	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/catalog"
 )
@@ -25,7 +26,7 @@ func (s *scan) state(r *catalog.Relation) string {
 // anything that is suspended.
 func relations(s *scan) error {
 	for _, r := range s.Catalog.All() {
-		if r.Replaces != 0 || r.Suspended == "" && (r.Kind == catalog.Source || r.Kind == catalog.View) {
+		if r.Replaces != 0 || r.Suspended == "" && r.Plan == nil {
 			continue
 		}
 		// Progress is the successor's. A suspended relation's own state may be unreadable.
@@ -84,6 +85,15 @@ func comments(s *scan) error {
 	}
 	for _, f := range s.Catalog.Functions() {
 		add("function", f.Schema, f.Name+"("+f.Arguments()+")", "", f.Comment)
+	}
+	return nil
+}
+
+func secrets(s *scan) error {
+	for _, r := range s.Catalog.All() {
+		if r.Kind == catalog.Secret {
+			s.add(r.Name, database.Readable(s.db.Keys, r), r.Schema)
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package system
 
 import (
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/outbox"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 )
@@ -54,4 +55,19 @@ func (s *scan) outwardSink(r *catalog.Relation) error {
 	}
 	s.add(r.Name, r.Delivery.Connector, state, nil, nil, b.Sent, b.Changes, b.Bytes, failure, r.Schema)
 	return err
+}
+
+func subscriptions(s *scan) error {
+	for _, r := range s.Catalog.All() {
+		if r.Kind != catalog.Subscription || r.Creating {
+			continue
+		}
+		t, err := outbox.ReadTotals(s.Snapshot, r.Outbox())
+		if err != nil {
+			return err
+		}
+		of := s.Catalog.Relation(r.Inputs[0].Relation)
+		s.add(r.Name, of.FullName().String(), r.Retention, int64(t.Delivered), t.Written-t.Trimmed, t.WrittenBytes-t.TrimmedBytes, r.Schema)
+	}
+	return nil
 }

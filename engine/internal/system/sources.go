@@ -43,8 +43,14 @@ func sources(s *scan) error {
 		if r.EventTime != nil {
 			heldBy = st.HeldBy
 		}
+		if r.Connector.Held && st.Group != "" {
+			st.GroupError = "it is held since the restore, until ALTER SOURCE ... TAKE OVER"
+		}
+		if st.State != kafka.Stopped && kafka.Paused(r) != nil {
+			st.State = "paused"
+		}
 		s.add(r.Name, st.Topic, string(st.State), int32(len(st.Partitions)), st.Offsets(), known(st.Lag), st.DeadLetters, st.DeadLettersTrimmed, st.LastError,
-			eventTime(r, st.Watermark), heldBy, st.Late, r.Schema)
+			eventTime(r, st.Watermark), heldBy, st.Late, r.Schema, st.Group, st.GroupError)
 	})
 }
 

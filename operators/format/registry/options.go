@@ -32,6 +32,8 @@ type Options struct {
 	// authorities is the path of a file of certificates, if the system's do not serve.
 	authorities string
 	strategy    string
+	// locked is set if a credential is not known, and fails each request.
+	locked error
 }
 
 type server struct {
@@ -51,6 +53,11 @@ func ReadOptions(list *option.List) *Options {
 			list.Fail(option.Invalid("the options of a schema registry need option %q", OptionURL))
 		}
 		return nil
+	}
+	for _, name := range []string{OptionURL, optionUsername, OptionPassword} {
+		if _, o.locked = list.Credential(name).Reveal(); o.locked != nil {
+			return o
+		}
 	}
 	if guarded && !named {
 		list.Fail(option.Invalid("option %q needs option %q", OptionPassword, optionUsername))

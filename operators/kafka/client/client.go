@@ -39,7 +39,7 @@ var ErrClosed = errors.New("the Kafka client is closed")
 type Client struct {
 	transport *kafka.Transport
 	formatter *kmsg.RequestFormatter
-	seeds     []string
+	options   Options
 
 	open   context.Context // ends at Close
 	cancel context.CancelFunc
@@ -57,7 +57,7 @@ type Client struct {
 func New(o Options) *Client {
 	c := &Client{
 		formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(o.ClientID)),
-		seeds:     slices.Clone(o.Seeds),
+		options:   o,
 		contacts:  slices.Clone(o.Seeds),
 		versions:  map[string]*kmsg.ApiVersionsResponse{},
 	}
@@ -72,6 +72,9 @@ func New(o Options) *Client {
 		MetadataTopics: []string{},
 		ClientID:       o.ClientID,
 		Context:        c.open,
+	}
+	if o.login != nil {
+		c.transport.SASL = o.login
 	}
 	return c
 }
@@ -88,6 +91,9 @@ func (c *Client) Close() {
 // interrupt one that is in its handshake.
 func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err == nil && c.options.TLS != nil {
+		conn, err = c.options.TLS.Secure(ctx, conn, address)
+	}
 	if err != nil {
 		return nil, err
 	}

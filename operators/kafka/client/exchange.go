@@ -31,7 +31,7 @@ const (
 // ErrUnsupported marks a broker that is too old for a request.
 var ErrUnsupported = errors.New("the broker is too old")
 
-var errNotKafka = errors.New("its answer is not in Kafka's plaintext protocol")
+var errNotKafka = errors.New("its answer is not in Kafka's protocol")
 
 var correlationIDs atomic.Int32
 
@@ -84,6 +84,8 @@ func (c *Client) send(ctx context.Context, address string, call call) (kmsg.Resp
 			err = errors.New("it did not answer in time")
 		case errors.As(err, &network):
 			err = network.Err // without the address, which is given below
+		case c.options.login != nil:
+			err = c.options.login.explain(err)
 		}
 		return nil, fmt.Errorf("broker %s: %w", address, err)
 	}

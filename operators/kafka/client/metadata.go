@@ -77,7 +77,7 @@ func (c *Client) topic(ctx context.Context, name string, create bool) (*Topic, e
 		addresses[b.NodeID] = net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))
 		contacts = append(contacts, addresses[b.NodeID])
 	}
-	c.setContacts(append(contacts, c.seeds...))
+	c.setContacts(append(contacts, c.options.Seeds...))
 
 	if len(response.Topics) != 1 {
 		return nil, fmt.Errorf("broker %s described %d topics when asked for one", answered, len(response.Topics))

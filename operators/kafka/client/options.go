@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weirdb/weir/operators/trust"
 	"github.com/weirdb/weir/sql/option"
-	"github.com/weirdb/weir/sql/sqlerr"
 )
 
 // OptionBrokers names the option that lists the seeds.
@@ -21,8 +21,8 @@ const (
 
 // Unbuilt lists how the options of a connection begin that other systems have and weir lacks.
 var Unbuilt = []string{
-	"aws.", "broker.rewrite.endpoints", "connection", "privatelink.", "properties.enable.", "properties.receive.",
-	"properties.sasl.", "properties.socket.", "properties.ssl.", "properties.statistics.", "properties.sync.call.timeout",
+	"aws.", "broker.rewrite.endpoints", "connection", "privatelink.", "properties.receive.", "properties.sasl.kerberos.",
+	"properties.sasl.oauthbearer.", "properties.socket.", "properties.statistics.", "properties.sync.call.timeout",
 }
 
 var (
@@ -35,6 +35,9 @@ type Options struct {
 	// Seeds are some of its brokers, each a host:port.
 	Seeds    []string
 	ClientID string
+	// TLS and login are nil where the protocol lacks them.
+	TLS   *trust.Options
+	login *login
 }
 
 // ReadOptions reads what the WITH clauses of sources and sinks have in common.
@@ -44,11 +47,10 @@ func ReadOptions(with *option.List) (o Options, topic string) {
 			WithHint("Name one topic, with up to 249 letters, digits, dots, hyphens and underscores."))
 	}
 	var err error
-	o.Seeds, err = parseBrokers(with.Required("localhost:9092", OptionBrokers, "properties.bootstrap.servers", "kafka.brokers"))
+	protocol := cmp.Or(with.Choice(protocols, OptionProtocol), plaintext)
+	o.Seeds, err = parseBrokers(with.Required("localhost:9092", OptionBrokers, "properties.bootstrap.servers", "kafka.brokers"), protocol)
 	with.Fail(err)
-	if protocol, given := with.Lookup("properties.security.protocol"); given && !strings.EqualFold(protocol, "plaintext") {
-		with.Fail(sqlerr.Unsupported("security protocol %q", protocol))
-	}
+	o.readSecurity(with, protocol)
 	if o.ClientID = cmp.Or(with.Text(optionClientID), "weir"); len(o.ClientID) > maxClientIDBytes {
 		with.Fail(option.Invalid("option %q is longer than %d bytes", optionClientID, maxClientIDBytes))
 	}
@@ -57,15 +59,15 @@ func ReadOptions(with *option.List) (o Options, topic string) {
 
 // parseBrokers takes addresses as Kafka's own tools do: between commas, with or
 // without a listener's scheme, and on port 9092 unless they say otherwise.
-func parseBrokers(list string) (brokers []string, err error) {
+func parseBrokers(list, protocol string) (brokers []string, err error) {
 	for entry := range strings.SplitSeq(list, ",") {
 		address := strings.TrimSpace(entry)
 		if address == "" {
 			continue
 		}
 		if scheme, rest, ok := strings.Cut(address, "://"); ok {
-			if !strings.EqualFold(scheme, "plaintext") {
-				return nil, sqlerr.Unsupported("security protocol %q", scheme)
+			if !strings.EqualFold(scheme, protocol) {
+				return nil, option.Invalid("the address of a broker starts with %q, but option %q is %s", scheme, OptionProtocol, protocol)
 			}
 			address = rest
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Consumer reads the committed records of a topic, with a client that is not weir's.
@@ -72,3 +73,15 @@ const (
 	markerPrefix = "marker "
 	pollWait     = 50 * time.Millisecond
 )
+
+// Committed returns a consumer group's offset in a partition, or -1.
+func (topic *Topic) Committed(group string, partition int32) int64 {
+	topic.t.Helper()
+	request := kmsg.NewPtrOffsetFetchRequest()
+	request.Group, request.Topics = group, []kmsg.OffsetFetchRequestTopic{{Topic: topic.Name, Partitions: []int32{partition}}}
+	response, err := request.RequestWith(topic.t.Context(), topic.admin)
+	if topic.must(err); len(response.Topics) == 0 {
+		return -1
+	}
+	return response.Topics[0].Partitions[0].Offset
+}

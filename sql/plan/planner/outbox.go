@@ -7,11 +7,10 @@ import (
 	"github.com/weirdb/weir/sql/plan"
 )
 
-// Outbox makes the plan of a blackhole sink that of one with a Delivery. Op has the
-// choices that its statement made.
+// Outbox makes what View has planned the plan of a subscription, or of a sink with a
+// Delivery. Op has the choices that its statement made.
 func Outbox(r *catalog.Relation, op *plan.Outbox, c *catalog.Catalog) {
-	op.Visible, op.Key = len(r.Visible()), r.Delivery.Key
-	if len(op.Key) == 0 {
+	if op.Visible = len(r.Visible()); len(op.Key) == 0 {
 		op.Key = r.Key
 	}
 	op.Net = !r.AppendOnly || !within(r.Key, op.Key)

@@ -70,12 +70,13 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 	r.Plan.Columns = fields(r)
 	where := distributeInput(r.Plan, 0, c)
 	r.Distribution = where.columns
-	if r.Kind == catalog.Sink {
+	stored := r.Kind != catalog.Sink && r.Kind != catalog.Subscription
+	if !stored {
 		r.Plan.Op = &plan.Blackhole{Visible: visible}
 	}
 	if !where.known || !within(where.columns, r.Key) {
 		r.Distribution = slices.Clone(r.Key)
-		if r.Kind != catalog.Sink {
+		if stored {
 			exchange(r.Plan, 0, r.Key)
 		}
 	}

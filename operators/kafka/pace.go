@@ -1,0 +1,85 @@
+package kafka
+
+import (
+	"math"
+	"sync"
+	"time"
+
+	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/sqlerr"
+)
+
+const (
+	// unlimited is the rate of a source that has no limit.
+	unlimited = math.MaxInt32
+	// paceStep is how often a Source that is held to a rate looks for its next share. A
+	// share covers at most paceBurst, so time that was not used is not made up for later.
+	paceStep  = 20 * time.Millisecond
+	paceBurst = 200 * time.Millisecond
+)
+
+// Pause is the change that makes a Source stand still until the next Resume.
+type Pause struct{}
+
+// Paused returns the error for waiting on a relation's connector, if that has been told
+// to read nothing.
+func Paused(r *catalog.Relation) error {
+	err := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s is paused", r)
+	if o, _ := readOptions(r.Connector.Options); o.rate == 0 {
+		return err.WithHint("Its %s is 0.", optionRate)
+	} else if r.Connector.Paused {
+		return err.WithHint("To go on: %s RESUME", alterStatement(r))
+	}
+	return nil
+}
+
+// pace is a bucket of tokens, one for each record, that all of a source's actors draw on.
+type pace struct {
+	mu     sync.Mutex
+	tokens float64
+	filled time.Time
+}
+
+// take empties the bucket, but for a fraction.
+func (p *pace) take(rate int, now time.Time) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if now.After(p.filled) {
+		p.tokens += now.Sub(p.filled).Seconds() * float64(rate)
+		p.tokens, p.filled = min(p.tokens, max(paceBurst.Seconds()*float64(rate), 1)), now
+	}
+	taken := int(p.tokens)
+	p.tokens -= float64(taken)
+	return taken
+}
+
+func (p *pace) giveBack(tokens int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tokens += float64(tokens)
+}
+
+// consumeAtPace is consume for as many records as the rate allows.
+//
+// What is fetched and waits for its turn takes room at the intake's gates. So a Source
+// that others wait for gives it all up, and fetches it again.
+func (s *Source) consumeAtPace(now time.Time) error {
+	rate, shared := s.shared.options.rate, &s.shared.pace
+	if s.quota = unlimited; rate == unlimited {
+		return s.consume()
+	}
+	if !s.requests.due(s.resting, now) {
+		return nil
+	}
+	s.quota = shared.take(rate, now)
+	err := s.consume()
+	if shared.giveBack(s.quota); s.quota > 0 {
+		return err
+	}
+	s.resting = now.Add(paceStep)
+	answers, _ := s.shared.intake.answers.pressure()
+	if workspaces, _ := s.shared.intake.workspaces.pressure(); answers || workspaces {
+		s.discardFetched()
+	}
+	return err
+}
