@@ -34,19 +34,35 @@ func ownBroker(t *testing.T, partitions int) (*devbroker.Broker, *kafkatest.Topi
 }
 
 func TestKillsBetweenASourceAndASinkLoseNothingAndRepeatNothing(t *testing.T) {
-	const partitions = 3
-	topic, db := setUp(t, partitions)
+	topic, db := setUp(t, 3)
 	db.Tolerated = append(db.Tolerated, cannotDeliver)
-	copies, totals, balances := newTopic(t, partitions), newTopic(t, 1), newTopic(t, partitions)
+	killsBetweenASourceAndASink(t, db, topic, *sinkKills, kafkaRoute{
+		newTopic: func(partitions int) *kafkatest.Topic { return newTopic(t, partitions) }, clauses: to, disturb: func(int) {},
+	})
+}
+
+// kafkaRoute is how a test makes topics, how weir reaches them, and what befalls their
+// brokers before each kill.
+type kafkaRoute struct {
+	newTopic func(partitions int) *kafkatest.Topic
+	clauses  func(topic *kafkatest.Topic, format string, options ...string) string
+	disturb  func(kill int)
+}
+
+func killsBetweenASourceAndASink(t *testing.T, db *weirtest.Server, topic *kafkatest.Topic, kills int, route kafkaRoute) {
+	t.Helper()
+	const partitions = 3
+	copies, totals, balances, to := route.newTopic(partitions), route.newTopic(1), route.newTopic(partitions), route.clauses
 	bank := openBank(t, topic, partitions, 20)
-	db.Exec("CREATE SOURCE transfers" + transferColumns + from(topic) + ";" + ledger)
+	db.Exec("CREATE SOURCE transfers" + transferColumns + to(topic, "PLAIN") + ";" + ledger)
 	db.Await("SELECT count(*) > 10 FROM balances", "t")
 	db.Exec("CREATE SINK copies FROM transfers" + to(copies, "PLAIN"))
 	db.Exec("CREATE SINK books FROM balances" + to(balances, "UPSERT", "primary_key = account"))
 	db.Exec(`CREATE SINK totals AS SELECT sum(amount) AS balance, sum(abs(amount)) AS turnover
 		FROM (SELECT amount FROM credits UNION ALL SELECT -amount FROM debits)` + to(totals, "PLAIN", "force_append_only = true"))
 	random := rand.New(rand.NewPCG(*seed, 0))
-	for range *sinkKills {
+	for kill := range kills {
+		route.disturb(kill)
 		const sent = "SELECT sent_changes FROM weir.sinks WHERE name = 'copies'"
 		db.Await(fmt.Sprintf("SELECT (%s) > %s", sent, db.Exec(sent)[0]), "t")
 		time.Sleep(time.Duration(random.Int64N(int64(200 * time.Millisecond))))

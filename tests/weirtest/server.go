@@ -124,6 +124,14 @@ func (s *Server) Start(flags ...string) {
 	}
 }
 
+// Signal sends a signal, and waits for nothing.
+func (s *Server) Signal(signal syscall.Signal) {
+	s.t.Helper()
+	if err := s.process.Process.Signal(signal); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
 // Kill sends SIGKILL, and returns once the process is gone.
 func (s *Server) Kill() {
 	s.t.Helper()

@@ -56,16 +56,23 @@ type Topic struct {
 	t        testing.TB
 	admin    *kgo.Client
 	producer *Producer
+	// replicas is nil where the brokers choose.
+	replicas [][]int32
 }
 
 // NewTopic creates a topic with a name of its own, and deletes it when the test
 // ends. configs alternates the names and values of topic settings.
 func NewTopic(t testing.TB, broker string, partitions int, configs ...string) *Topic {
 	t.Helper()
-	topic := &Topic{Name: "test-" + rand.Text(), Broker: broker, t: t}
+	return newTopic(&Topic{Broker: broker, t: t}, partitions, configs)
+}
+
+func newTopic(topic *Topic, partitions int, configs []string) *Topic {
+	topic.t.Helper()
+	topic.Name = "test-" + rand.Text()
 	topic.admin = topic.connect()
 	topic.Create(partitions, configs...)
-	t.Cleanup(func() {
+	topic.t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = topic.delete(ctx) // the test may have deleted it, or stopped the broker
@@ -96,7 +103,11 @@ func (topic *Topic) must(err error) {
 // Create creates the topic again after Delete.
 func (topic *Topic) Create(partitions int, configs ...string) {
 	topic.t.Helper()
-	asked := kmsg.CreateTopicsRequestTopic{Topic: topic.Name, NumPartitions: int32(partitions), ReplicationFactor: 1}
+	asked := kmsg.CreateTopicsRequestTopic{Topic: topic.Name, NumPartitions: int32(partitions), ReplicationFactor: -1}
+	for p, brokers := range topic.replicas {
+		asked.NumPartitions = -1
+		asked.ReplicaAssignment = append(asked.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(p), Replicas: brokers})
+	}
 	for i := 0; i < len(configs); i += 2 {
 		asked.Configs = append(asked.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: configs[i], Value: &configs[i+1]})
 	}
@@ -127,9 +138,23 @@ func (topic *Topic) awaitLeaders(partitions int) {
 	}
 }
 
-func (topic *Topic) stableEnd(partition int32) (int64, error) {
+// AwaitOpenTransaction waits until a partition has records that are not yet committed.
+func (topic *Topic) AwaitOpenTransaction(partition int32) {
+	topic.t.Helper()
+	Eventually(topic.t, func() error {
+		written, err := topic.end(partition, 0)
+		if stable, _ := topic.stableEnd(partition); err == nil && stable >= written {
+			return errors.New("no transaction is open")
+		}
+		return err
+	})
+}
+
+func (topic *Topic) stableEnd(partition int32) (int64, error) { return topic.end(partition, 1) }
+
+func (topic *Topic) end(partition int32, isolation int8) (int64, error) {
 	request := kmsg.NewPtrListOffsetsRequest()
-	request.IsolationLevel = 1
+	request.IsolationLevel = isolation
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{
 		Topic:      topic.Name,
 		Partitions: []kmsg.ListOffsetsRequestTopicPartition{{Partition: partition, CurrentLeaderEpoch: -1, Timestamp: -1}},
