@@ -162,6 +162,9 @@ func (c *Client) schema(ctx context.Context, path, name string) (s Schema, err e
 
 func (c *Client) ask(ctx context.Context, method, path string, body []byte) (e entry, err error) {
 	servers, first := c.options.servers, int(c.preferred.Load())
+	if c.options.locked != nil {
+		return e, c.options.locked
+	}
 	for i := range servers {
 		at := (first + i) % len(servers)
 		var answered bool
