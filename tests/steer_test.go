@@ -48,7 +48,7 @@ func TestAPausedSourceReadsNothing(t *testing.T) {
 func TestASourceKeepsToItsRate(t *testing.T) {
 	const rate, burst, records = 200, 40, 20_000
 	topic, db := setUp(t, 2)
-	db.Exec(follow(topic, "source_rate_limit = 0"))
+	db.Exec(follow(topic, "source_rate_limit = 1000") + "; ALTER SOURCE events SET source_rate_limit = 0")
 	topic.Produce(0, events(0, records/2)...)
 	topic.Produce(1, events(records/2, records)...)
 	db.Refuse("FLUSH SOURCES", "55000", "source_rate_limit is 0")
