@@ -47,6 +47,8 @@ type Job struct {
 	Broker  string
 	Topic   string
 	Events  int64
+	// Output, if set, is a topic to write exactly once, in the place of a blackhole.
+	Output string
 }
 
 // Run runs the job in a new JVM, and returns the usage from its first record
@@ -96,6 +98,7 @@ func (j Job) write(dir string) error {
 		"flink.properties": settings,
 		"query.sql":        j.Query.SQL(nexmark.Flink),
 		"source.sql":       j.source(),
+		"sink.properties":  j.sink(),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
 			return err
@@ -111,6 +114,18 @@ func (j Job) source() string {
 		'connector' = 'kafka', 'format' = 'json', 'properties.bootstrap.servers' = '%s', 'topic' = '%s',
 		'scan.startup.mode' = 'earliest-offset', 'properties.fetch.max.wait.ms' = '10')`,
 		nexmark.Table, nexmark.Columns(nexmark.Flink), j.Broker, j.Topic)
+}
+
+// sink gives the producer batches as large as weir's, which its defaults would not.
+func (j Job) sink() string {
+	if j.Output == "" {
+		return "connector=blackhole"
+	}
+	return strings.Join([]string{
+		"connector=kafka", "format=json", "topic=" + j.Output, "properties.bootstrap.servers=" + j.Broker,
+		"sink.delivery-guarantee=exactly-once", "sink.transactional-id-prefix=" + j.Output, "properties.transaction.timeout.ms=600000",
+		"properties.batch.size=524288", "properties.linger.ms=20",
+	}, "\n")
 }
 
 // follow measures process pid between the two lines that Harness.java

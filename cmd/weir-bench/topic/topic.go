@@ -174,6 +174,15 @@ func (t *Topic) Delete(ctx context.Context) error {
 	return nil
 }
 
+// Offsets returns how many the partitions have together, the markers of transactions included.
+func (t *Topic) Offsets(ctx context.Context) (total int64, err error) {
+	ends, err := t.endOffsets(ctx)
+	for _, end := range ends {
+		total += end
+	}
+	return total, err
+}
+
 func (t *Topic) endOffsets(ctx context.Context) ([]int64, error) {
 	const latest = -1
 	req := kmsg.NewPtrListOffsetsRequest()

@@ -23,11 +23,11 @@ import org.apache.flink.table.api.TableDescriptor;
 import org.apache.flink.table.api.TableEnvironment;
 
 /**
- * Runs a query into a blackhole on a mini-cluster, first to warm up and then to be measured.
+ * Runs a query into a sink on a mini-cluster, first to warm up and then to be measured.
  *
  * <p>The arguments are the number of events for each run. The working directory holds
- * flink.properties, source.sql and query.sql. The caller does the measuring, prompted by two lines
- * on standard output:
+ * flink.properties, sink.properties, source.sql and query.sql. The caller does the measuring,
+ * prompted by two lines on standard output:
  *
  * <pre>
  * started        every task is running, and the first record has been read
@@ -76,11 +76,23 @@ public final class Harness {
     }
   }
 
-  private static Configuration configuration() throws IOException {
+  private static Properties load(String file) throws IOException {
     Properties properties = new Properties();
-    try (Reader reader = Files.newBufferedReader(Path.of("flink.properties"))) {
+    try (Reader reader = Files.newBufferedReader(Path.of(file))) {
       properties.load(reader);
     }
+    return properties;
+  }
+
+  private static TableDescriptor sink() throws IOException {
+    Properties options = load("sink.properties");
+    TableDescriptor.Builder sink = TableDescriptor.forConnector((String) options.remove("connector"));
+    options.forEach((name, value) -> sink.option((String) name, (String) value));
+    return sink.build();
+  }
+
+  private static Configuration configuration() throws IOException {
+    Properties properties = load("flink.properties");
     properties.put("metrics.reporter.sources.factory.class", SourceCounters.class.getName());
     return ConfigurationUtils.createConfiguration(properties);
   }
@@ -94,7 +106,7 @@ public final class Harness {
     this.job =
         tables
             .sqlQuery(Files.readString(Path.of("query.sql")))
-            .executeInsert(TableDescriptor.forConnector("blackhole").build())
+            .executeInsert(sink())
             .getJobClient()
             .orElseThrow()
             .getJobID();
