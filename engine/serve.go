@@ -69,6 +69,7 @@ func (db *DB) routes() (http.Handler, error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", measurements)
+	mux.HandleFunc("GET /debug/pprof/{name}", metrics.Profile)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := db.backend.DB.Failure(); err != nil {

@@ -28,7 +28,10 @@ func TestASignalStopsTheServerCleanly(t *testing.T) {
 func TestHealthAndReadinessAreServed(t *testing.T) {
 	t.Parallel()
 	db := weirtest.Start(t)
-	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/absent": http.StatusNotFound} {
+	for path, want := range map[string]int{
+		"/healthz": http.StatusOK, "/readyz": http.StatusOK, "/absent": http.StatusNotFound,
+		"/debug/pprof/heap": http.StatusOK, "/debug/pprof/profile?seconds=0": http.StatusBadRequest, "/debug/pprof/absent": http.StatusNotFound,
+	} {
 		if status, body := db.Get(path); status != want {
 			t.Errorf("%s: got %d %q, want %d", path, status, body, want)
 		}
