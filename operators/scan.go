@@ -135,6 +135,7 @@ func prefixes(r *catalog.Relation, equal [][]types.Value) []keyPrefix {
 		row.AppendValues(batch.Insert, values...)
 		if all[i] = (keyPrefix{keys.Append(nil, row, 0), storage.AllVnodes}); !slices.Contains(given, -1) {
 			all[i].vnodes = 1 << storage.VnodeOf(hasher.Hash(row)[0])
+			hasher.Release()
 		}
 	}
 	slices.SortFunc(all, func(a, b keyPrefix) int { return bytes.Compare(a.parts, b.parts) })

@@ -19,7 +19,7 @@ func TestMemoryStaysWithinTheBudget(t *testing.T) {
 		"fan-out":         0.01,
 		"large-view":      0.02,
 		"partitions":      0.01,
-		"windows":         0.003,
+		"windows":         0.06,
 		"connections":     0.01,
 		"huge-value":      0.01,
 	} {

@@ -89,6 +89,7 @@ func (a *Aggregate) global() bool { return len(a.op.Group) == 0 }
 // that it touches are too wide to be in memory together.
 func (a *Aggregate) Push(_ operators.Port, b *batch.Batch, out operators.Output) error {
 	hashes := a.hasher.Hash(b)
+	defer a.hasher.Release()
 	a.huge = max(a.huge, b.Size())
 	a.groupOf = slices.Grow(a.groupOf[:0], b.Len())[:b.Len()]
 	for from, step := 0, b.Len(); from < b.Len(); {

@@ -88,6 +88,7 @@ func (p *Partial) Push(_ operators.Port, b *batch.Batch, out operators.Output) e
 			p.cold = append(p.cold, int32(row))
 		}
 	}
+	p.hasher.Release()
 	if err := p.combine(b); err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ func NewHold(env operators.Env, n *plan.Node, op *plan.Hold) *Hold {
 // Push implements operators.Operator.
 func (h *Hold) Push(_ operators.Port, b *batch.Batch, _ operators.Output) (err error) {
 	defer h.Charge()
+	defer h.hasher.Release()
 	for row, hash := range h.hasher.Hash(b) {
 		if h.key = h.keys.Append(h.key.Start(storage.VnodeOf(hash)), b, row); b.Ops[row].Retracts() {
 			err = h.table.Delete(h.key)

@@ -58,8 +58,18 @@ func New(total int64) *Budget {
 // state far larger than memory.
 func (b *Budget) KeepNoCaches() { b.cold.Store(true) }
 
-// Limit returns a pool's share in bytes.
-func (b *Budget) Limit(p Pool) int64 { return b.total / 100 * shares[p] }
+// executable is what the program's own pages take, once all its code has run.
+const executable = 60 << 20
+
+// Limit returns a pool's share in bytes. The pools that fill whatever they are given
+// share only what the executable leaves, which matters in a small budget.
+func (b *Budget) Limit(p Pool) int64 {
+	total := b.total
+	if p <= Caches && total >= leastTotal {
+		total -= executable
+	}
+	return total / 100 * shares[p]
+}
 
 // Used returns the bytes that a pool's accounts hold.
 func (b *Budget) Used(p Pool) int64 { return b.used[p].Load() }
@@ -67,10 +77,7 @@ func (b *Budget) Used(p Pool) int64 { return b.used[p].Load() }
 // HeapLimit returns the soft limit for Go's runtime: the total, less the pages of
 // the executable and the pool that the runtime cannot see. That counts twice, for
 // blocks of many sizes and lifetimes leave gaps in C's heap.
-func (b *Budget) HeapLimit() int64 {
-	const executable = 46 << 20
-	return b.total - 2*b.Limit(Store) - executable
-}
+func (b *Budget) HeapLimit() int64 { return b.total - 2*b.Limit(Store) - executable }
 
 // Rows are copied whole, by every operator and exchange on their way and into Pebble's
 // blocks, so that one is in memory some thirty times. These bound a row as a share of

@@ -3,6 +3,7 @@ package codec
 import (
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -19,14 +20,31 @@ const idBlock = batch.MaxRows
 type Hasher struct {
 	columns []int
 	hashes  []uint64
-	key     []byte
+	// lent is the array of hashes, if that is from spare.
+	lent *[batch.MaxRows]uint64
+	key  []byte
 }
 
 // NewHasher hashes the listed columns, in that order.
 func NewHasher(columns []int) *Hasher { return &Hasher{columns: columns} }
 
+var spare = sync.Pool{New: func() any { return new([batch.MaxRows]uint64) }}
+
+// Release ends the use of the last hashes, and lets other hashers have their memory. So
+// a thousand actors need only as much as those that are running.
+func (h *Hasher) Release() {
+	if h.lent != nil {
+		spare.Put(h.lent)
+	}
+	h.hashes, h.lent = nil, nil
+}
+
 // Hash returns a hash for each row of b, valid until the next call.
 func (h *Hasher) Hash(b *batch.Batch) []uint64 {
+	if h.hashes == nil {
+		h.lent = spare.Get().(*[batch.MaxRows]uint64)
+		h.hashes = h.lent[:]
+	}
 	h.hashes = slices.Grow(h.hashes[:0], b.Len())[:b.Len()]
 	clear(h.hashes)
 	for _, i := range h.columns {

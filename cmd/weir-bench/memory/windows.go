@@ -11,7 +11,7 @@ import (
 
 const (
 	windowedViews = 100
-	windowedRows  = 2_000_000
+	windowedRows  = 100_000
 	// An event has one of visitors, and eventsPerSecond have the same time.
 	visitors        = 50_000
 	eventsPerSecond = 100

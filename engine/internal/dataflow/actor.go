@@ -14,7 +14,12 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/budget"
 )
+
+// actorBytes stands for what an actor cannot give back: its stack, and its lists of a batch's
+// rows. It is charged to the caches, so that many views leave less for those.
+const actorBytes = 32 << 10
 
 const (
 	// flushShare is how long an actor spends in each epoch on work that can
@@ -37,6 +42,8 @@ type actor struct {
 	relation *catalog.Relation
 	shard    *storage.Shard
 	inbox    *inbox
+	// own holds actorBytes.
+	own *budget.Account
 	// now is the value of now() at the last barrier.
 	now    int64
 	epoch  barrier.Epoch // the one under way
@@ -278,5 +285,6 @@ func (a *actor) close() {
 		a.entrance.close()
 	}
 	a.shard.Close()
+	a.own.Close()
 	a.inbox.account.Close()
 }

@@ -77,6 +77,8 @@ func (b *builder) newActors(role string, count int) []*actor {
 	actors := make([]*actor, count)
 	for i := range actors {
 		a := &actor{name: fmt.Sprintf("%s/%s/%d", name, role, i), graph: g, relation: r, processed: g.Progress.counter(r.ID), now: g.Now, epoch: g.Epoch, paused: g.Paused, shard: g.Store.NewShard(r.Name, vnodesOf(i, count))}
+		a.own = a.shard.Account(budget.Caches)
+		a.own.Set(actorBytes)
 		a.inbox = &inbox{owner: a.name, registry: g.Waits, account: a.shard.Account(budget.Flight), arrived: make(chan struct{}, 1)}
 		actors[i] = a
 	}

@@ -102,6 +102,7 @@ func (o *output) route(b *batch.Batch) {
 		laneOf[v] = &o.lanes[ownerOf(storage.Vnode(v), len(o.lanes))]
 	}
 	sweeps := o.sweeper != nil && b.Columns[*o.sweeper].MayHaveNulls()
+	defer o.hasher.Release()
 	for row, hash := range o.hasher.Hash(b) {
 		if sweeps && b.Columns[*o.sweeper].IsNull(row) {
 			for i := range o.lanes {
