@@ -91,8 +91,10 @@ var comparer = func() *pebble.Comparer {
 }()
 
 // prefixEnd returns the lowest key above all that start with prefix, or nil.
-func prefixEnd(prefix []byte) []byte {
-	end := bytes.Clone(prefix)
+func prefixEnd(prefix []byte) []byte { return toPrefixEnd(bytes.Clone(prefix)) }
+
+// toPrefixEnd is prefixEnd in place.
+func toPrefixEnd(end []byte) []byte {
 	for i := len(end) - 1; i >= 0; i-- {
 		if end[i]++; end[i] != 0 {
 			return end[:i+1]

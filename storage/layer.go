@@ -80,6 +80,9 @@ type pebbleLayer struct {
 	iter   *pebble.Iterator
 	lsm    *lsm
 	buffer []byte
+	// limit is the end of the group, if that is being read without the filters.
+	limit []byte
+	seeks uint
 }
 
 // In the scratch store a delete has to be readable, so each value starts with a mark.
@@ -106,13 +109,25 @@ func (l *pebbleLayer) get(key Key) ([]byte, bool, bool) {
 
 func (l *pebbleLayer) seek(from Key, inGroup bool) Key {
 	l.buffer = append(l.buffer[:tableIDSize], from...)
-	if inGroup {
-		return l.key(l.iter.SeekPrefixGE(l.buffer))
+	switch l.limit, l.seeks = l.limit[:0], l.seeks+1; {
+	case !inGroup:
+		return l.key(l.iter.SeekGE(l.buffer))
+	case !l.lsm.filters.wanted():
+		// Without a limit it would step over all the deletes that follow the group.
+		l.limit = toPrefixEnd(append(l.limit, l.buffer[:comparer.Split(l.buffer)]...))
+		return l.key(l.iter.SeekGEWithLimit(l.buffer, l.limit) == pebble.IterValid)
+	case l.seeks%sampledSeeks == 0:
+		return l.key(l.lsm.filters.weigh(l.iter, l.buffer))
 	}
-	return l.key(l.iter.SeekGE(l.buffer))
+	return l.key(l.iter.SeekPrefixGE(l.buffer))
 }
 
-func (l *pebbleLayer) next() Key { return l.key(l.iter.Next()) }
+func (l *pebbleLayer) next() Key {
+	if len(l.limit) > 0 {
+		return l.key(l.iter.NextWithLimit(l.limit) == pebble.IterValid)
+	}
+	return l.key(l.iter.Next())
+}
 
 func (l *pebbleLayer) key(valid bool) Key {
 	if !valid {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cockroachdb/fifo"
 	"github.com/cockroachdb/pebble"
 	"github.com/cockroachdb/pebble/bloom"
 	"github.com/cockroachdb/pebble/vfs"
@@ -23,6 +24,8 @@ const (
 	// which epochs grow longer; at stalledL0 commits wait for compactions.
 	crowdedL0 = 12
 	stalledL0 = 48
+
+	blockBytes = 16 << 10
 
 	// Pebble repeats a failed flush or compaction at once, for ever. It is made to
 	// pause for failurePause, and heard once in failureSilence.
@@ -48,6 +51,7 @@ type lsm struct {
 	db         *pebble.DB
 	options    *pebble.Options
 	reclaimer  *reclaimer
+	filters    filterUse
 	staged     atomic.Uint64
 	quietUntil atomic.Int64
 	// linking is set while Pebble makes a checkpoint.
@@ -58,7 +62,7 @@ func (l *lsm) open(cache *pebble.Cache) (err error) {
 	if err := l.files.MkdirAll(l.staging, dirMode); err != nil {
 		return err
 	}
-	l.options = l.pebbleOptions(cache)
+	l.options, l.filters.tolerance = l.pebbleOptions(cache), cache.MaxSize()
 	if l.db, err = pebble.Open(l.dir, l.options); err != nil {
 		return l.named(err)
 	}
@@ -92,8 +96,10 @@ func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
 		EventListener:               &pebble.EventListener{BackgroundError: l.backgroundFailed},
 	}
 	for i := range o.Levels {
-		o.Levels[i] = pebble.LevelOptions{BlockSize: 16 << 10, FilterPolicy: bloom.FilterPolicy(10), TargetFileSize: fileBytes}
+		o.Levels[i] = pebble.LevelOptions{BlockSize: blockBytes, FilterPolicy: bloom.FilterPolicy(10), TargetFileSize: fileBytes}
 	}
+	// A block that is being read is outside the cache's count, and every actor may want one.
+	o.LoadBlockSema = fifo.NewSemaphore(int64(4 * runtime.GOMAXPROCS(0)))
 	// A checkpoint of an ingest that is still queued as a memtable may not open.
 	o.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	// Pebble takes the later keys of a group for old versions. It would keep their values

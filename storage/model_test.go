@@ -221,6 +221,11 @@ func (m *model) stored(t *rapid.T) map[string]string {
 	return found
 }
 
+// ShunFilters has some of the coming seeks go without the Bloom filters.
+func (m *model) ShunFilters(t *rapid.T) {
+	m.store.durable.filters.shunned.Store(rapid.Int64Range(1, 200).Draw(t, "seeks"))
+}
+
 // Glitch makes a few of the coming reads and writes fail, whoever makes them.
 func (m *model) Glitch(t *rapid.T) {
 	failure := rapid.SampledFrom([]error{errInjected, fmt.Errorf("%w: %w", errInjected, syscall.ENOSPC)}).Draw(t, "failure")
