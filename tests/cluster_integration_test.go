@@ -40,7 +40,9 @@ func TestThreeBrokers(t *testing.T) {
 	t.Run("kills, broker restarts and leader changes under load", func(t *testing.T) {
 		input := kafkatest.NewTopicOn(t, c.Plain, spread)
 		killsBetweenASourceAndASink(t, start(t), input, clusterKills, kafkaRoute{
-			newTopic: func(partitions int) *kafkatest.Topic { return kafkatest.NewTopicOn(t, c.Plain, spread[len(spread)-partitions:]) },
+			newTopic: func(partitions int) *kafkatest.Topic {
+				return kafkatest.NewTopicOn(t, c.Plain, spread[len(spread)-partitions:])
+			},
 			clauses: func(topic *kafkatest.Topic, format string, options ...string) string {
 				return to(topic.Via(c.SCRAM), format, append(options, scram)...)
 			},
