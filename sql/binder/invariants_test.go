@@ -145,7 +145,7 @@ func (c *checker) node(n, parent *plan.Node) {
 		retracts = op.Kind == plan.FullJoin
 	}
 	c.need(n, n.AppendOnly != retracts && (n.AppendOnly || is[*plan.Sort](parent)), "a Sort takes up every retraction")
-	c.need(n, !is[*plan.Exchange](n) && !is[*plan.SourceScan](n), "a query has no exchange or source")
+	c.need(n, !is[*plan.Exchange](n), "a query has no exchange")
 }
 
 func (c *checker) expression(n *plan.Node, e *expr.Expr, input []types.Type) {

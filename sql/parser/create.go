@@ -184,7 +184,9 @@ func (p *parser) options() (options []Option) {
 		if o.Secret = p.secretReference(); o.Secret == nil {
 			o.Value = p.optionValue()
 		}
-		o.Text = p.text(all[:len(all)-len(p.tokens)])
+		if p.err == nil {
+			o.Text = p.text(all[:len(all)-len(p.tokens)])
+		}
 		options = append(options, o)
 	})
 	return options
