@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -159,4 +160,19 @@ func TestVolatileValuesAreTakenBackAsTheyCame(t *testing.T) {
 	s.expect("SELECT count BETWEEN 100 AND 290 FROM sampled", "t")
 	s.exec("DELETE FROM t")
 	s.expect("SELECT *, (SELECT count(*) FROM tokens) FROM sampled", "0|NULL|0")
+}
+
+func TestTwoPhasesCanBeForcedOnASource(t *testing.T) {
+	t.Parallel()
+	const view = "CREATE MATERIALIZED VIEW v AS SELECT n, count(*) FROM events GROUP BY n"
+	s := serve(t, engine.Options{Parallelism: 3})
+	s.createEvents().Produce(0, slices.Repeat([]string{`{"n": 1}`, `{"n": 2}`}, 100)...)
+	for _, forced := range []bool{false, true} {
+		s.execf("SET force_two_phase_agg = %t", forced)
+		if plan := strings.Join(s.rows("EXPLAIN "+view), "\n"); strings.Contains(plan, "PartialAggregate") != forced {
+			t.Errorf("with force_two_phase_agg = %t:\n%s", forced, plan)
+		}
+	}
+	s.exec(view)
+	s.expect("SELECT * FROM v ORDER BY n", "1|100", "2|100")
 }

@@ -124,11 +124,15 @@ func TestRebuildGoesOnAfterARestart(t *testing.T) {
 	s.restart()
 	s.expect(progress, "rebuilding|t")
 	s.expect("SELECT * FROM total", fmt.Sprint(backfillRows, "|0"))
+	if jobs, err := s.rows("SHOW JOBS"), s.try("WAIT").err; len(jobs) != 1 || code(err) != "55000" {
+		t.Errorf("while paused the jobs are %q, and WAIT gives %v", jobs, err)
+	}
 
 	s.exec("RESUME")
 	stop := s.repeat(rewriteAtRandom(rand.New(rand.NewPCG(3, 0))))
 	stopReading := s.always("SELECT total.sum = direct.sum FROM total, (SELECT sum(n) FROM v) direct", "t")
-	s.await(stateOfV, "running")
+	s.exec("WAIT")
+	s.expect(stateOfV, "running")
 	stop()
 	stopReading()
 	s.expect("SELECT * FROM total", s.rows("SELECT count(*), sum(n) FROM t")...)

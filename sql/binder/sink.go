@@ -39,8 +39,7 @@ func (b *binder) defineSink(r *catalog.Relation, c *parser.Create) {
 	}
 	b.defineView(r, c)
 	if d.Connector == "blackhole" {
-		b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a blackhole sink")
-		b.check(where, with.Err())
+		b.blackholeOptions(where, with, c)
 		return
 	}
 	if typed := formatOfType[with.Choice([]string{"append-only", "upsert", "debezium"}, catalog.OptionType)]; d.Format == "" {
@@ -62,6 +61,19 @@ func (b *binder) defineSink(r *catalog.Relation, c *parser.Create) {
 	b.checkSinkFormat(position(c.FormatPosition), r, op.InsertsOnly)
 	op.Key = d.Key
 	planner.Outbox(r, op, b.Catalog)
+}
+
+// blackholeOptions passes what a sink is left with when a blackhole stands in for its destination.
+func (b *binder) blackholeOptions(where place, with *option.List, c *parser.Create) {
+	for _, name := range []string{catalog.OptionType, catalog.OptionPrimaryKey, catalog.OptionForceAppend, catalog.OptionSnapshot} {
+		if _, given := with.Lookup(name); given {
+			b.notify(sqlerr.Notice{Message: `option "` + name + `" has no effect on a blackhole sink`})
+		}
+	}
+	if c.Format != "" {
+		b.notify(sqlerr.Notice{Message: "FORMAT has no effect on a blackhole sink"})
+	}
+	b.check(where, with.Err())
 }
 
 // sinkKey resolves a list of names. Each is taken as it is written, or else as SQL would.

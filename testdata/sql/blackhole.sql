@@ -50,3 +50,9 @@ SELECT name, kind FROM weir.views;
 ----
 early|sink
 groups|sink
+
+CREATE TABLE unsent (id int PRIMARY KEY);
+CREATE SINK stand_in FROM unsent WITH (connector = 'blackhole', primary_key = 'id') FORMAT UPSERT ENCODE JSON;
+----
+NOTICE option "primary_key" has no effect on a blackhole sink
+NOTICE FORMAT has no effect on a blackhole sink
