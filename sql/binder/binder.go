@@ -4,7 +4,6 @@
 package binder
 
 import (
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -91,8 +90,8 @@ type binder struct {
 	configured  []Set
 	// varies is set by whatever is not a function of the row.
 	varies bool
-	// variables counts the enclosing calls of once.
-	variables int
+	// variables counts the enclosing calls of once, and lambdas those of lambda.
+	variables, lambdas int
 	// enclosing holds the clauses whose subqueries are being bound, and siblings the
 	// items of the present FROM that a LATERAL item could read.
 	enclosing, siblings []*frame
@@ -214,7 +213,7 @@ func (b *binder) standard(s *parser.Standard) Statement {
 	case *pg.Node_SelectStmt:
 		b.configuring = configuringCalls(n.SelectStmt)
 		root := b.typed(b.query(n.SelectStmt))
-		fields := slices.Clone(root.Columns)
+		fields := append([]types.Field{}, root.Columns...) // nil would mean that there are no rows
 		return &Query{Fields: fields, Plan: b.plan(root), Sets: b.configured}
 	case *pg.Node_InsertStmt:
 		return b.insert(n.InsertStmt)

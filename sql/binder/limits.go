@@ -15,6 +15,9 @@ const (
 	// maxOperands bounds a statement's comparisons with subqueries and, in a view,
 	// with now(). A view keeps a copy of its rows for each.
 	maxOperands = 256
+	// maxLambdaDepth bounds lambdas within lambdas. Each is compiled twice for every
+	// time that the one around it is.
+	maxLambdaDepth = 8
 	// maxSize bounds the columns and expression nodes that a statement gains by
 	// expansion. A CTE, *, BETWEEN and their like repeat part of the statement,
 	// so when nested they grow exponentially in the length of its text.

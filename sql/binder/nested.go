@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -18,6 +19,8 @@ func (b *binder) nestedCall(c *clause, name string, f *pg.FuncCall) *expr.Expr {
 	switch {
 	case name == parser.MapLiteral:
 		return b.mapLiteral(c, f, types.Unknown)
+	case name == parser.MapOfQuery && len(f.Args) == 1 && f.Args[0].GetSubLink() != nil:
+		return b.mapOfQuery(c, f.Args[0].GetSubLink())
 	case name == parser.LambdaParameters:
 		panic(b.fail(f, sqlerr.New(sqlerr.SyntaxError, "a lambda can only be the second argument of array_transform or map_filter")))
 	case recordFunctions[name] != "":
@@ -46,6 +49,17 @@ func (b *binder) mapLiteral(c *clause, f *pg.FuncCall, t types.Type) *expr.Expr 
 		parts[i%2] = append(parts[i%2], e)
 	}
 	return b.call(f, expr.MapLiteral, b.call(f, expr.Array, parts[0]...), b.call(f, expr.Array, parts[1]...))
+}
+
+// mapOfQuery binds MAP(query), whose rows are the entries.
+func (b *binder) mapOfQuery(c *clause, s *pg.SubLink) *expr.Expr {
+	q := b.inner(c, s, func(root *plan.Node) *plan.Node {
+		if len(root.Columns) != 2 {
+			panic(b.fail(s, sqlerr.New(sqlerr.SyntaxError, "the subquery of MAP must return two columns, a key and a value")))
+		}
+		return b.collected(s, b.packed(s, root))
+	})
+	return b.call(s, "map_from_entries", b.scalar(q))
 }
 
 // assignedValue binds a value for a column of type t, from which an empty map takes its type.
@@ -91,7 +105,30 @@ func (b *binder) lambda(c *clause, name string, f *pg.FuncCall) *expr.Expr {
 	for i, t := range params {
 		inner.columns = append(inner.columns, column{name: bareName(declared.Args[i]), value: expr.Column(i, t)})
 	}
-	e, err := expr.Lambda(name, collection, b.expression(&clause{name: "a lambda", scope: inner}, f.Args[2]))
+	if b.lambdas++; b.lambdas > maxLambdaDepth {
+		panic(b.fail(f, sqlerr.New(sqlerr.StatementTooComplex, "lambdas are nested more than %d deep", maxLambdaDepth)))
+	}
+	around := &frame{clause: c}
+	b.enclosing = append(b.enclosing, around)
+	body := b.expression(&clause{name: "a lambda", scope: inner}, f.Args[2])
+	b.enclosing, b.lambdas = b.enclosing[:len(b.enclosing)-1], b.lambdas-1
+
+	var captured []*expr.Expr
+	body = body.Replace(func(e *expr.Expr) *expr.Expr {
+		if e.Kind != expr.KindOuter {
+			b.refuse(e.Deferred() || e.Kind == expr.KindColumn && e.Column < 0, at{f.Args[2]}, "a subquery, or in a view now(), in a lambda")
+			return nil
+		}
+		for _, l := range around.links {
+			if l.Outer.Column == e.Column {
+				e = l.Value
+				break
+			}
+		}
+		captured = append(captured, e)
+		return expr.Column(len(params)+len(captured)-1, e.Type)
+	})
+	e, err := expr.Lambda(name, collection, body, captured...)
 	b.check(at{f.Args[2]}, err)
 	return e
 }

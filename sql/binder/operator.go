@@ -43,7 +43,25 @@ func (b *binder) operator(c *clause, n *pg.A_Expr) *expr.Expr {
 	if n.Lexpr == nil {
 		return b.call(n, name, b.expression(c, n.Rexpr))
 	}
+	if q := n.Rexpr.GetSubLink(); len(n.Lexpr.GetRowExpr().GetArgs()) > 1 && q.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && n.Kind == pg.A_Expr_Kind_AEXPR_OP {
+		return b.call(n, name, b.expression(c, n.Lexpr), b.comparedRow(c, q))
+	}
 	return b.call(n, name, b.expression(c, n.Lexpr), b.expression(c, n.Rexpr))
+}
+
+// comparedRow binds the subquery that a row is compared with, as a row of its columns.
+// A lone column is the row itself.
+func (b *binder) comparedRow(c *clause, q *pg.SubLink) *expr.Expr {
+	var values []*expr.Expr
+	for _, f := range b.fields(q, b.rowOf(c, q)) {
+		values = append(values, f.value)
+	}
+	if len(values) == 1 && values[0].Type.IsStruct() {
+		return values[0]
+	}
+	row, err := expr.Row(values...)
+	b.check(q, err)
+	return row
 }
 
 // in writes out IN, whose operator is "=", or NOT IN, whose operator is "<>".

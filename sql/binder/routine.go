@@ -130,7 +130,11 @@ func (b *binder) define(s *pg.CreateFunctionStmt) *definition {
 		d.body = &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE, TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(returned.Returnval, -1)}}
 	case s.SqlBody == nil && len(text) == 1 && language != "":
 		d.body = b.parseOne(text[0].GetString_().GetSval()).GetSelectStmt()
-	case returned != nil || s.SqlBody == nil:
+	case returned == nil && s.SqlBody != nil && text == nil: // BEGIN ATOMIC
+		if block := first(s.SqlBody.GetList().GetItems()).node.GetList().GetItems(); len(block) == 1 {
+			d.body = block[0].GetSelectStmt()
+		}
+	default:
 		panic(b.fail(nil, invalidDefinition("a function needs either LANGUAGE SQL and AS 'query', or RETURN expression")))
 	}
 	b.refuse(d.body == nil, nil, "a function whose body is not one query")

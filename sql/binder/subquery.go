@@ -84,32 +84,45 @@ type inner struct {
 	links []subquery.Link
 }
 
-func (b *binder) subLink(c *clause, s *pg.SubLink) *expr.Expr {
+// inner binds a subquery, whose tree shape may add to.
+func (b *binder) inner(c *clause, s *pg.SubLink, shape func(*plan.Node) *plan.Node) inner {
 	b.checkImmutable(s, "a subquery")
 	b.countRelation(s)
 	f := &frame{clause: c}
 	b.enclosing = append(b.enclosing, f)
+	root := b.typed(b.query(s.Subselect.GetSelectStmt()))
+	b.enclosing = b.enclosing[:len(b.enclosing)-1]
+	return inner{s, b.flattener(s).Flatten(shape(root)), f.links}
+}
+
+func (b *binder) subLink(c *clause, s *pg.SubLink) *expr.Expr {
 	if s.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
 		defer func(outer *pg.SelectStmt) { b.collecting = outer }(b.collecting)
 		b.collecting = s.Subselect.GetSelectStmt()
 	}
-	root := b.typed(b.query(s.Subselect.GetSelectStmt()))
-	b.enclosing = b.enclosing[:len(b.enclosing)-1]
-	switch s.SubLinkType {
-	case pg.SubLinkType_ARRAY_SUBLINK:
-		root = b.collected(s, root)
-	case pg.SubLinkType_MULTIEXPR_SUBLINK:
-		root = b.packed(s, root)
-	}
-	q := inner{s, b.flattener(s).Flatten(root), f.links}
+	q := b.inner(c, s, func(root *plan.Node) *plan.Node {
+		switch s.SubLinkType {
+		case pg.SubLinkType_ARRAY_SUBLINK:
+			return b.collected(s, root)
+		case pg.SubLinkType_MULTIEXPR_SUBLINK:
+			return b.packed(s, root)
+		case pg.SubLinkType_EXPR_SUBLINK:
+			b.checkOneColumn(s, root)
+		}
+		return root
+	})
 	switch s.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		return b.exists(q, nil)
 	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
 		return b.quantifiedSubquery(c, s, q)
 	}
-	b.checkOneColumn(s, root)
 	return b.scalar(q)
+}
+
+// rowOf binds a subquery of any number of columns, as a struct.
+func (b *binder) rowOf(c *clause, q *pg.SubLink) *expr.Expr {
+	return b.subLink(c, &pg.SubLink{SubLinkType: pg.SubLinkType_MULTIEXPR_SUBLINK, Subselect: q.Subselect, Location: q.Location})
 }
 
 func (b *binder) checkOneColumn(where place, root *plan.Node) {

@@ -122,6 +122,7 @@ func (b *binder) positiveArgument(w *windowCall, i int, otherwise sqlerr.Code) (
 
 // constant computes an expression that reads no column, as a value of type t.
 func (b *binder) constant(where place, e *expr.Expr, t types.Type) types.Value {
+	b.refuse(e.Contains(func(e *expr.Expr) bool { return e.Kind == kindWindow }), where, "a window function in the place of a constant")
 	value, err := expr.Constant(b.cast(where, e, t, types.Modifier{}, expr.Assignment))
 	b.check(where, err)
 	return value

@@ -262,8 +262,7 @@ func (b *binder) listedValue(list *pg.MultiAssignRef) *pg.Node {
 // assignedRow binds the subquery of SET (a, b) = (SELECT ...), and adds it to the
 // scope's node as one column, so that it runs once for all of them.
 func (b *binder) assignedRow(c *clause, list *pg.MultiAssignRef) *expr.Expr {
-	q := list.Source.GetSubLink()
-	row := b.subLink(c, &pg.SubLink{SubLinkType: pg.SubLinkType_MULTIEXPR_SUBLINK, Subselect: q.Subselect, Location: q.Location})
+	row := b.rowOf(c, list.Source.GetSubLink())
 	b.checkListed(list, len(row.Type.Fields()))
 	node := plan.Pick(c.scope.node, plan.Range(len(c.scope.node.Columns)))
 	c.scope.node = node

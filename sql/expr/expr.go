@@ -39,7 +39,7 @@ const (
 	KindStruct Kind = "struct"
 	KindField  Kind = "field"
 	// KindLambda has the function Name apply Body to the items of Args[0]. The
-	// columns of Body are the lambda's parameters, not the input's.
+	// columns of Body are the lambda's parameters and then Args[1:], not the input's.
 	KindLambda Kind = "lambda"
 	// KindLet is Args[1], in which the KindVariable that has the same Column
 	// stands for Args[0]. That is evaluated once for each row.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/sql/types"
@@ -64,7 +65,7 @@ func (p *printer) expr(e *Expr) {
 		if e.Name == mapFilter {
 			names = []string{"k", "v"}
 		}
-		p.list(e.Name+"(", e.Args, ", |"+strings.Join(names, ", ")+"| "+e.Body.Format(names)+")")
+		p.list(e.Name+"(", e.Args, ", |"+strings.Join(names, ", ")+"| "+e.Body.Format(slices.Concat(names, capturedNames(len(e.Args)-1)))+")")
 	case e.isQuantified():
 		p.operand(e.Args[0])
 		p.list(" "+e.Name+" "+strings.ToUpper(string(e.Kind))+" (", e.Args[1:], ")")

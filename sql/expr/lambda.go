@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/weirdb/weir/sql/batch"
@@ -30,9 +31,10 @@ func LambdaParameters(name string, collection types.Type) ([]types.Type, error) 
 	return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s, lambda) does not exist", name, collection)
 }
 
-// Lambda builds a call of a function that takes one. The columns of body are its parameters.
-func Lambda(name string, collection, body *Expr) (e *Expr, err error) {
-	e = &Expr{Kind: KindLambda, Type: collection.Type, Name: name, Args: []*Expr{collection}}
+// Lambda builds a call of a function that takes one. The columns of body are its parameters,
+// and then the values that it has captured from around it.
+func Lambda(name string, collection, body *Expr, captured ...*Expr) (e *Expr, err error) {
+	e = &Expr{Kind: KindLambda, Type: collection.Type, Name: name, Args: append([]*Expr{collection}, captured...)}
 	if name == mapFilter {
 		e.Body, err = Condition("map_filter", body)
 	} else if e.Body, err = coerce(body, body.Type.Known()); err == nil {
@@ -51,32 +53,43 @@ func lambdaFunction(e *Expr) (*fn.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(e.Body.Columns(), func(c int) bool { return c < 0 || c >= len(params) }) {
-		return nil, sqlerr.Unsupported("a lambda that reads anything but its parameters")
-	}
+	given := typesOf(e.Args)
 	if _, err := Compile(e.Body, nil); err != nil {
 		return nil, err
 	}
 	return fn.ScratchBuilder(e.Name, e.Type, func() fn.RowFunc {
 		body, _ := Compile(e.Body, nil) // it has just compiled
-		l := lambda{body: body, items: batch.New(params), filters: e.Name == mapFilter}
+		l := lambda{body: body, items: batch.New(slices.Concat(params, given[1:])), params: len(params), filters: e.Name == mapFilter}
 		return l.apply
-	}, e.Args[0].Type), nil
+	}, given...).WithNulls(), nil
 }
+
+// maxCapturedBytes ends a batch of items, each of which has a copy of the captured values.
+const maxCapturedBytes = 64 << 10
 
 type lambda struct {
 	body    *Program
 	items   *batch.Batch
+	params  int
 	filters bool
 }
 
 func (l *lambda) apply(dst []byte, r fn.Row) ([]byte, error) {
-	start := len(dst)
+	if r.Null(0) {
+		return nil, fn.ErrNull
+	}
+	start, captured := len(dst), 0
+	for i := 1; i < len(r.Args); i++ {
+		captured += len(r.Element(i).Raw)
+	}
 	for rest := r.List(0); len(rest) > 0; {
-		for l.items.Reset(); len(rest) > 0 && !l.items.Full(); {
+		for l.items.Reset(); len(rest) > 0 && !l.items.Full() && l.items.Len()*captured < maxCapturedBytes; {
 			l.items.Ops = append(l.items.Ops, batch.Insert)
-			for _, c := range l.items.Columns {
+			for _, c := range l.items.Columns[:l.params] {
 				c.AppendElement(rest.Next())
+			}
+			for i, c := range l.items.Columns[l.params:] {
+				c.AppendElement(r.Element(1 + i))
 			}
 		}
 		results, err := l.body.Eval(l.items)
@@ -98,4 +111,13 @@ func (l *lambda) apply(dst []byte, r fn.Row) ([]byte, error) {
 		return nil, fn.ErrNull
 	}
 	return dst, nil
+}
+
+// capturedNames names the arguments after a lambda's collection, for its body.
+func capturedNames(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprint("arg", i+2)
+	}
+	return names
 }

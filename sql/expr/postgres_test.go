@@ -92,7 +92,7 @@ var twins = map[string]string{
 	"array_length1":   "cardinality($1)",
 	"array_join2":     "array_to_string($1, $2)",
 	"array_join3":     "array_to_string($1, $2, $3)",
-	"array_contains2": "$1 @> $2",
+	"array_contains2": "$1 @> $2", "array_contained2": "$1 <@ $2", "array_overlaps2": "$1 && $2",
 	"array_min1":      "(SELECT x FROM " + numbered + " ORDER BY x, i LIMIT 1)",
 	"array_max1":      "(SELECT x FROM " + numbered + " ORDER BY x DESC NULLS LAST, i LIMIT 1)",
 	"array_sum1":      "(SELECT sum(x) FROM " + numbered + ")",

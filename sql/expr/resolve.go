@@ -242,5 +242,5 @@ func describeCall(name string, given []types.Type, verdict string) string {
 // missingNames are well-known functions and operators of PostgreSQL that weir
 // lacks. They are reported as that, and not as misspellings.
 var missingNames = strings.Fields(`
-	currval generate_series hashtext lastval nextval plainto_tsquery setseed setval
-	similarity to_tsquery to_tsvector ts_rank unaccent unnest websearch_to_tsquery`)
+	convert currval daterange generate_series hashtext int4range int8range lastval nextval numrange parse_ident pg_size_bytes
+	plainto_tsquery setseed setval similarity timeofday tsrange tstzrange to_tsquery to_tsvector ts_rank unaccent unnest websearch_to_tsquery`)

@@ -11,8 +11,7 @@ func (r *respeller) setOperatorBehind() string {
 	if t := r.back(1).GetToken(); t == pg.Token_ALL || t == pg.Token_DISTINCT {
 		n++
 	}
-	switch r.back(n).GetToken() {
-	case pg.Token_UNION, pg.Token_INTERSECT, pg.Token_EXCEPT:
+	if t := r.back(n); r.spells(t, "union") || r.spells(t, "intersect") || r.spells(t, "except") {
 		return r.text(r.done[len(r.done)-n:]) + " "
 	}
 	return ""
@@ -21,6 +20,7 @@ func (r *respeller) setOperatorBehind() string {
 // corresponding makes the clause a query of its own, between two of the same operator.
 func (r *respeller) corresponding() {
 	operator, call := r.setOperatorBehind(), `SELECT "`+Corresponding+`"`
+	r.tokens[0].Token = pg.Token_UNION // as which it adds to the depth
 	if r.word(1) != "by" {
 		r.replace(call + "() " + operator)
 		return

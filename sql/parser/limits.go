@@ -85,6 +85,9 @@ func checkDepth(tokens []*pg.ScanToken) error {
 		switch kind {
 		case pg.Token_IDENT, pg.Token_ICONST, pg.Token_FCONST, pg.Token_SCONST, pg.Token_PARAM, dot:
 		case openParen, openBracket, pg.Token_CASE:
+			if i > 0 && tokens[i-1].Token == closeBracket {
+				top().chain++ // a subscript of a subscript
+			}
 			levels = append(levels, level{isCase: kind == pg.Token_CASE})
 		case closeParen, closeBracket:
 			for top().isCase {

@@ -44,10 +44,7 @@ func parse(sql string) ([]*Statement, error) {
 	tokens := withoutComments(scanned.Tokens)
 	var statements []*Statement
 	for len(tokens) > 0 {
-		n := slices.IndexFunc(tokens, func(t *pg.ScanToken) bool { return t.Token == semicolon })
-		if n < 0 {
-			n = len(tokens)
-		}
+		n := statementLength(tokens)
 		if n > 0 {
 			p := &parser{sql: sql, tokens: tokens[:n], end: int(tokens[n-1].End)}
 			if p.respell(); p.err != nil {
@@ -65,6 +62,22 @@ func parse(sql string) ([]*Statement, error) {
 		tokens = tokens[min(n+1, len(tokens)):]
 	}
 	return statements, nil
+}
+
+// statementLength counts the tokens before the first semicolon outside BEGIN ATOMIC ... END.
+func statementLength(tokens []*pg.ScanToken) int {
+	atomic := false
+	for i, t := range tokens {
+		switch {
+		case t.Token == pg.Token_ATOMIC && tokens[0].Token == pg.Token_CREATE && tokens[i-1].Token == pg.Token_BEGIN_P:
+			atomic = true
+		case t.Token == pg.Token_END_P && atomic:
+			atomic = tokens[i-1].Token != semicolon && tokens[i-1].Token != pg.Token_ATOMIC
+		case t.Token == semicolon && !atomic:
+			return i
+		}
+	}
+	return len(tokens)
 }
 
 func withoutComments(tokens []*pg.ScanToken) []*pg.ScanToken {

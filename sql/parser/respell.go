@@ -14,6 +14,7 @@ import (
 //	STRUCT<>                 struct(NULL)
 //	MAP(text, int)           map(NULL::text, NULL::int)
 //	MAP {k: v}               ("map{}"(k, v))
+//	MAP(query)               ("map()"((query)))
 //	f(a, |x, y| body)        f(a, "|"(x, y), body)
 //	f(a)[1], ARRAY[a][1]     (f(a))[1], (ARRAY[a])[1]
 //	SESSION WITH GAP g       RANGE "session gap"(g) PRECEDING
@@ -25,6 +26,8 @@ import (
 const (
 	// MapLiteral is the function that stands for MAP {...}.
 	MapLiteral = "map{}"
+	// MapOfQuery is the function that stands for MAP(query).
+	MapOfQuery = "map()"
 	// LambdaParameters is the function that stands for the parameters of a lambda.
 	LambdaParameters = "|"
 	// SessionGap is the function that marks the offset of a frame as the gap between sessions.
@@ -54,6 +57,7 @@ const (
 	plainBracket bracketKind = iota
 	castBracket
 	signatureBracket // holds types without names
+	mapQueryBracket
 	structBracket
 	mapTypeBracket
 	mapBracket
@@ -148,6 +152,10 @@ func (r *respeller) step() {
 		} else {
 			r.fieldName()
 		}
+	case r.spells(t, "map") && r.begins(1, '(') && (r.word(2) == "select" || r.word(2) == "with" || r.word(2) == "values" && r.begins(3, '(')) &&
+		r.back(1).GetToken() != pg.Token_INTO && r.back(1).GetToken() != dot:
+		r.replace(`("` + MapOfQuery + `"`)
+		r.open(mapQueryBracket, "((")
 	case r.spells(t, "map") && r.begins(1, '(') && (typeNext || r.typeFollows(0)):
 		r.pass()
 		r.open(mapTypeBracket, "(NULL::")
@@ -289,6 +297,8 @@ func (r *respeller) closePlain() {
 	case b.kind >= mapBracket:
 		r.unexpected(`"}" or "|" to close what was opened`)
 		return
+	case b.kind == mapQueryBracket && r.is(closeParen):
+		r.replace(")))")
 	case b.gap:
 		r.replace(") PRECEDING)")
 	case b.callee != nil && r.begins(1, '[') && !r.begins(2, ']'):

@@ -137,8 +137,13 @@ func (p *parser) explain() Syntax {
 	return &Explain{Statement: p.statement()}
 }
 
-// explainOption passes the options that ask for what EXPLAIN does anyway.
+// explainOption passes the options that ask for what EXPLAIN does anyway. It always shows
+// the columns that VERBOSE asks for.
 func (p *parser) explainOption() {
+	if p.accept("verbose") {
+		_ = slices.ContainsFunc([]string{"true", "on", "1", "false", "off", "0"}, p.accept)
+		return
+	}
 	if p.accept("format text") {
 		return
 	}
@@ -149,4 +154,4 @@ func (p *parser) explainOption() {
 	}
 }
 
-var explainSwitches = strings.Fields("analyze analyse verbose costs settings generic_plan buffers wal timing summary memory")
+var explainSwitches = strings.Fields("analyze analyse costs settings generic_plan buffers wal timing summary memory")

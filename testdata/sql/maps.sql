@@ -71,11 +71,15 @@ ERROR 42601 the lambda of map_filter must name 2 parameters
 
 SELECT map_filter(m, |k, v| v > id) FROM t;
 ----
-ERROR 42703 column "id" does not exist
+NULL
+NULL
+NULL
+{b:2}
+{z:9}
 
 SELECT map_filter(m, |k, v| v > (SELECT max(id) FROM t)) FROM t;
 ----
-ERROR 0A000 a lambda that reads anything but its parameters is not supported
+ERROR 0A000 a subquery, or in a view now(), in a lambda is not supported
 
 SELECT v, v IS JSON, v IS NOT JSON SCALAR, v IS JSON ARRAY, v IS JSON OBJECT WITH UNIQUE KEYS
 FROM unnest(ARRAY['1', '[]', 'x', '{"a": 1}', '{"a": 1, "a": 2}', NULL]) v ORDER BY v;

@@ -67,3 +67,19 @@ SHOW JOBS;
 SELECT * FROM late, whole;
 ----
 1000|500500
+
+ANALYZE t;
+----
+NOTICE ANALYZE has no effect in weir
+
+VACUUM nothing;
+----
+ERROR 42P01 relation "nothing" does not exist
+
+EXPLAIN (VERBOSE, COSTS OFF) SELECT k FROM t;
+----
+Scan t (t.k, t._row_id)
+
+SELECT current_setting(lag('a') OVER ());
+----
+ERROR 0A000 a window function in the place of a constant is not supported

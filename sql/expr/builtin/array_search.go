@@ -156,9 +156,10 @@ func distinctElements(t types.Type) func() fn.RowFunc {
 
 func containment(a, b types.Type) []*fn.Function {
 	contains := fn.ScratchBuilder("@>", types.Bool, findLeaves(a, b, false), a, b).NeverFails()
+	overlaps := fn.ScratchBuilder("&&", types.Bool, findLeaves(a, b, true), a, b).NeverFails()
 	return []*fn.Function{
-		contains, contains.Named("array_contains"), contains.Named("<@").Commuted(),
-		fn.ScratchBuilder("&&", types.Bool, findLeaves(a, b, true), a, b).NeverFails(),
+		contains, contains.Named("array_contains"), contains.Named("<@").Commuted(), contains.Named("array_contained").Commuted(),
+		overlaps, overlaps.Named("array_overlaps"),
 	}
 }
 

@@ -26,7 +26,7 @@ var (
 func MapFamily() fn.Family {
 	return fn.NewFamily("Maps", "`m[k]` is `map_access`, which gives NULL for a missing key. Keys, values and entries come in the order of the keys. "+
 		"A NULL or repeated key fails `map_from_key_values` and `map_from_entries`. In `map_cat` the second map's values win, and a NULL map counts as empty. "+
-		"`map_filter(m, |k, v| condition)` keeps some entries, and is NULL if it keeps none. It and `array_transform(a, |x| value)` take a lambda, which can read only its parameters.",
+		"`map_filter(m, |k, v| condition)` keeps some entries, and is NULL if it keeps none. It and `array_transform(a, |x| value)` take a lambda, which can read the row's columns too, but has no subquery.",
 		[]*fn.Function{
 			fn.Derived(MapFromKeyValues, anyMap, []types.Type{types.ArrayOf(anyKey), types.ArrayOf(anyValue)}, mapFromKeyValues),
 			fn.Derived("map_from_entries", anyMap, []types.Type{anyEntries}, mapFromEntries),
