@@ -37,6 +37,12 @@ func TestOptionsWorkAtTheirLimits(t *testing.T) {
 	s.expect("SELECT * FROM v ORDER BY odd", "0|500", "1|500")
 }
 
+func TestAQueryOfNoColumnsHasRows(t *testing.T) {
+	s := serve(t, engine.Options{})
+	s.expect("SELECT FROM generate_series(1, 2)", "", "")
+	s.expect("SELECT", "")
+}
+
 func TestADirectoryOpensOnceAtATime(t *testing.T) {
 	s := serve(t, engine.Options{})
 	if _, err := engine.Open(s.dir, engine.Options{}); err == nil || !strings.Contains(err.Error(), s.dir) {

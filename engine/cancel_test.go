@@ -98,6 +98,17 @@ func TestCanceledCreateLeavesNothing(t *testing.T) {
 	s.expect("SELECT * FROM v", "10000")
 }
 
+func TestCreateOverAnEndlessSeriesCanBeCanceled(t *testing.T) {
+	t.Parallel()
+	s := serve(t, engine.Options{Parallelism: 1})
+	c := s.connect()
+	done := c.background("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM generate_series(1, 1e17::bigint)")
+	s.await("SELECT kind FROM weir.waits WHERE waiter = 'session 2' AND holder NOT LIKE 'the store%'", "commit")
+	expectCode(t, "CREATE", c.cancel(done), "57014")
+	s.expect("SHOW MATERIALIZED VIEWS")
+	s.exec("CREATE TABLE t (n int); INSERT INTO t VALUES (1)")
+}
+
 func TestCreateCanBeCanceledWhileItCatchesUp(t *testing.T) {
 	t.Parallel()
 	s := serve(t, engine.Options{Parallelism: 1})

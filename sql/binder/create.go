@@ -116,7 +116,7 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 		panic(b.fail(position(c.ListPosition), invalidTable("ENCODE %s has no schema to take the columns from", c.Encoding).
 			WithHint("Declare the columns after the name, as in (id bigint, name text), or name a schema of Avro or Protobuf.")))
 	}
-	b.refuse(len(r.Columns) == 0, position(c.Name.Position), "a "+string(r.Kind)+" with no columns")
+	b.refuse(len(r.Columns) == 0 && (r.Kind != catalog.Table || c.Format != ""), position(c.Name.Position), "a "+string(r.Kind)+" that reads no columns from its records")
 	b.defineDefaults(r, c.Elements)
 	b.generateColumns(r, generations)
 	for _, name := range key {

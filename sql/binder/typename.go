@@ -23,7 +23,7 @@ const (
 // missingTypes exist in PostgreSQL or in other streaming databases.
 var missingTypes = strings.Fields(`bigserial bit box cidr circle inet int4range int8range line lseg macaddr
 	money numrange path point polygon record serial serial2 serial4 serial8 smallserial timetz
-	tsquery tsrange tstzrange tsvector daterange varbit xml`)
+	tsquery tsrange tstzrange tsvector daterange varbit vector rw_int256 xml`)
 
 func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
 	b.refuse(n.Setof || n.PctType, n, "SETOF or %TYPE")

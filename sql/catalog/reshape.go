@@ -153,7 +153,7 @@ func (c *Catalog) Reshape(heir *Relation) (*Catalog, error) {
 			continue
 		}
 		readers := slices.DeleteFunc(c.ColumnReaders(old, i), func(reader *Relation) bool {
-			return places[i] >= 0 && reader.outlives(old, was.Type, heir.Columns[places[i]].Type)
+			return places[i] >= 0 && reader.outlives(old, i, heir.Columns[places[i]].Type)
 		})
 		if len(readers) > 0 {
 			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot %s column %q of %s, because %s reads it", change, was.Name, old, readers[0]).

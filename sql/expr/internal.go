@@ -27,6 +27,28 @@ func (e *Expr) WithoutImages() *Expr {
 // Reshaped converts e as types.Reshape does.
 func Reshaped(e *Expr, t types.Type) *Expr { return converted(builtin.Reshape, e, t) }
 
+// PartOf returns the type of what e would take from its first argument, if that had type t
+// instead, for which types.Reshapes holds. It returns false if t lacks that part, or if e does
+// more than take a field or an element, or reshape.
+func (e *Expr) PartOf(t types.Type) (types.Type, bool) {
+	switch {
+	case e.Kind == KindField:
+		for _, f := range t.Fields() {
+			if f.Name == e.Args[0].Type.Fields()[e.Column].Name {
+				return f.Type, true
+			}
+		}
+	case e.Kind != KindCall:
+	case e.Name == Subscript && t.IsArray():
+		return t.Elem(), true
+	case e.Name == MapSubscript && t.IsMap():
+		return t.Value(), true
+	case e.Name == builtin.Reshape:
+		return t, true
+	}
+	return t, false
+}
+
 func converted(name string, e *Expr, t types.Type) *Expr {
 	return &Expr{Kind: KindCall, Type: t, Name: name, Args: []*Expr{e, Const(types.Null(t))}}
 }

@@ -14,8 +14,8 @@ import (
 type Outline struct {
 	sql     string
 	columns map[string]columnParts
-	// end is that of the last column.
-	end int
+	// start is that of the list, which has so many elements, and end that of the last column.
+	start, elements, end int
 	// watermark is all that follows its AS.
 	watermark span
 }
@@ -40,6 +40,9 @@ func NewOutline(s *Statement) *Outline {
 	p := &parser{sql: s.Text, tokens: withoutComments(scanned.Tokens)}
 	p.respell()
 	all := p.tokens
+	if open := slices.IndexFunc(all, func(t *pg.ScanToken) bool { return t.Token == openParen }); open >= 0 {
+		o.start, o.elements = int(all[open].End), len(s.Syntax.(*Create).Elements)
+	}
 	index := func(location int32) int { return tokenAt(all, s.Origin+int(location)-s.Position) }
 	from := func(i, j int) span { return span{int(all[i].Start), int(all[j-1].End)} }
 	for _, element := range s.Syntax.(*Create).Elements {
@@ -96,6 +99,9 @@ func (o *Outline) Apply(c ColumnChange) (*Statement, error) {
 	switch c.Action {
 	case AddColumn:
 		sql = replace(span{o.end, o.end}, ", "+c.Text)
+		if len(o.columns) == 0 {
+			sql = replace(span{o.start, o.start}, c.Text+strings.Repeat(", ", min(o.elements, 1)))
+		}
 	case DropColumn:
 		sql = replace(parts.whole, "")
 	case RenameColumn:

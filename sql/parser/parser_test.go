@@ -93,6 +93,8 @@ func TestErrorsPointAtBytesOfTheWholeText(t *testing.T) {
 
 // deepShapes are the ways to nest: a text to repeat, a middle, and another to repeat.
 var deepShapes = [][4]string{
+	{"select a", "[1]", "", ""},
+	{"table t", " union corresponding table t", "", ""},
 	{"select ", "(", "1", ")"},
 	{"select ", "1+", "1", ""},
 	{"select ", "- ", "a", ""},

@@ -59,3 +59,27 @@ CREATE TABLE keyed (k STRUCT<a int> PRIMARY KEY);
 ALTER TABLE keyed ALTER k TYPE STRUCT<a int, b int>;
 ----
 ERROR 0A000 changing the type of column "k", by which stored rows are compared as part of the primary key, is not supported
+
+-- A field can go if the views take only others from the column.
+CREATE TABLE orders (id int PRIMARY KEY, lines MAP(text, STRUCT<n int, item STRUCT<sku text, note text>>[]));
+INSERT INTO orders VALUES (1, MAP {'a': ARRAY[ROW(2, ROW('x', 'old'))]});
+CREATE MATERIALIZED VIEW skus AS SELECT (lines['a'][1]).item.sku, count(*) FROM orders WHERE (lines['a'][1]).n > 0 GROUP BY 1;
+CREATE MATERIALIZED VIEW items AS SELECT (lines['a'][1]).item::text FROM orders;
+ALTER TABLE orders ALTER lines TYPE MAP(text, STRUCT<item STRUCT<sku text>, n int>[]);
+----
+ERROR 2BP01 cannot change the type of column "lines" of table "orders", because materialized view "items" reads it
+
+DROP MATERIALIZED VIEW items;
+ALTER TABLE orders ALTER lines TYPE MAP(text, STRUCT<item STRUCT<sku text>, n int>[]);
+ALTER TABLE orders ALTER lines TYPE MAP(text, STRUCT<item STRUCT<sku text>>[]);
+----
+ERROR 2BP01 cannot change the type of column "lines" of table "orders", because materialized view "skus" reads it
+
+ALTER TABLE orders ALTER lines TYPE MAP(text, STRUCT<item STRUCT<note int, sku text>, n int>[]);
+INSERT INTO orders VALUES (2, MAP {'a': ARRAY[ROW(ROW(7, 'y'), 1)]}), (3, MAP {'a': ARRAY[ROW(ROW(8, 'x'), 1)]});
+ALTER TABLE orders ALTER lines TYPE MAP(text, STRUCT<item STRUCT<sku text>, n int>[]);
+DELETE FROM orders WHERE id = 1;
+SELECT * FROM skus;
+----
+x|1
+y|1

@@ -108,10 +108,6 @@ func (a *actor) env() operators.Env {
 
 // Emit sends a batch of the fragment's root to every consumer.
 func (a *actor) Emit(b *batch.Batch) error {
-	// A root without consumers never blocks, and would not notice otherwise.
-	if err := a.graph.ctx.Err(); err != nil {
-		return err
-	}
 	a.processed.Add(int64(b.Len()))
 	for _, o := range a.outputs {
 		if err := o.Emit(b); err != nil {

@@ -149,7 +149,7 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 		if err != nil {
 			return err
 		}
-		stages[i] = stage{operator: op, out: b.checked(n, outs[i]), backfill: upstream != nil, feeds: make(feeds, len(n.Inputs))}
+		stages[i] = stage{operator: op, out: b.graph.interrupting(b.checked(n, outs[i])), backfill: upstream != nil, feeds: make(feeds, len(n.Inputs))}
 		err = b.follow(&stages[i], n, i, len(actors))
 		if a.stages = append(a.stages, stages[i]); err != nil {
 			return err

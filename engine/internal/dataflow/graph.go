@@ -14,6 +14,7 @@ import (
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage"
@@ -168,6 +169,17 @@ func (g *Graph) Failed() <-chan struct{} { return g.ctx.Done() }
 
 // Err returns the first failure of an actor.
 func (g *Graph) Err() error { return context.Cause(g.ctx) }
+
+// interrupting fails once the graph has stopped. An operator may feed one that emits
+// nothing, as a series does an aggregate, and would not notice otherwise.
+func (g *Graph) interrupting(out operators.Output) operators.Output {
+	return operators.OutputFunc(func(b *batch.Batch) error {
+		if err := g.ctx.Err(); err != nil {
+			return err
+		}
+		return out.Emit(b)
+	})
+}
 
 // Stop ends all actors wherever they are, and returns once they have discarded
 // what they had not sealed.
