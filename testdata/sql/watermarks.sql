@@ -82,4 +82,4 @@ ERROR 42601 syntax error at or near ")"
 
 CREATE TABLE bad (WATERMARK FOR a AS a) APPEND ONLY;
 ----
-ERROR 0A000 a table with no columns is not supported
+ERROR 42703 column "a" named in WATERMARK does not exist
