@@ -128,6 +128,9 @@ func (b *binder) directArguments(c *clause, f *pg.FuncCall) []*expr.Expr {
 		if c.aggregates != nil && c.aggregates.within(e) {
 			panic(b.fail(at{f.Args[i]}, sqlerr.New(sqlerr.GroupingError, "aggregate function calls cannot be nested")))
 		}
+		if e.Contains(func(e *expr.Expr) bool { return e.Kind == kindWindow }) {
+			panic(b.fail(at{f.Args[i]}, sqlerr.New(sqlerr.GroupingError, "aggregate function calls cannot contain window function calls")))
+		}
 		if e.Type == types.Unknown {
 			to := types.Float64
 			if strings.HasPrefix(strings.TrimSpace(f.Args[i].GetAConst().GetSval().GetSval()), "{") {

@@ -53,9 +53,10 @@ func parse(sql string) ([]*Statement, error) {
 			if err := checkDepth(p.tokens); err != nil {
 				return nil, err
 			}
+			all := p.tokens
 			s := p.statement()
 			if p.err != nil {
-				return nil, p.err
+				return nil, p.blameTypography(all)
 			}
 			statements = append(statements, s)
 		}

@@ -170,3 +170,16 @@ func TestSizeIsBounded(t *testing.T) {
 		t.Error("an unterminated string must give a short error")
 	}
 }
+
+func TestASyntaxErrorNamesPastedTypography(t *testing.T) {
+	for sql, want := range map[string]string{
+		"select\u00a01":               "U+00A0",
+		"select 1 where a = ‘b c’":    "U+2018",
+		"select '\u00a0', \"’\" from": "",
+	} {
+		_, err := Parse(sql)
+		if hint := sqlerr.From(err).Hint; !strings.Contains(hint, want) || want == "" && hint != "" {
+			t.Errorf("%s: the hint is %q, want one with %q", sql, hint, want)
+		}
+	}
+}

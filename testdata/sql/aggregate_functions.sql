@@ -185,3 +185,7 @@ SELECT * FROM lists;
 NULL|NULL|NULL|NULL
 
 SELECT * FROM ranks;
+
+SELECT percentile_cont(sum(0.5) OVER ()) WITHIN GROUP (ORDER BY 1);
+----
+ERROR 42803 aggregate function calls cannot contain window function calls

@@ -31,6 +31,8 @@ type splitter struct {
 	closer  string       // what ends the open quotation, if any
 	escapes bool         // whether a backslash escapes in it
 	depth   int          // of nested block comments
+	last    string       // the token before
+	atomic  bool         // whether it is between BEGIN ATOMIC and END, where a semicolon does not end it
 }
 
 func linesOf(r io.Reader) func(bool) (string, error) {
@@ -91,7 +93,7 @@ func (s *splitter) step() bool {
 		s.take(1)
 	case strings.HasPrefix(s.rest, "--"):
 		s.take(s.lineEnd())
-	case c == ';':
+	case c == ';' && !s.atomic:
 		s.rest = s.rest[1:]
 		return s.started
 	case c == '\\' && !s.started:
@@ -99,7 +101,14 @@ func (s *splitter) step() bool {
 		return true
 	default:
 		s.started = true
-		s.take(s.openToken())
+		token := s.rest[:s.openToken()]
+		if strings.EqualFold(token, "atomic") && strings.EqualFold(s.last, "begin") {
+			s.atomic = true
+		} else if strings.EqualFold(token, "end") && (s.last == ";" || strings.EqualFold(s.last, "atomic")) {
+			s.atomic = false
+		}
+		s.last = token
+		s.take(len(token))
 	}
 	return false
 }

@@ -24,6 +24,7 @@ func TestSplit(t *testing.T) {
 		"a $1; b$x$; c$x$":                   {"1 a $1", "1 b$x$", "1 c$x$"},
 		"a /* ; /* ' */ ; */ -- ;'\n b; c":   {"1 a /* ; /* ' */ ; */ -- ;'\n b", "2 c"},
 		"a '--'; b '/*'; c /*/ ; */":         {"1 a '--'", "1 b '/*'", "1 c /*/ ; */"},
+		"a Begin atomic b end; END;end;c":    {"1 a Begin atomic b end; END", "1 end", "1 c"},
 		"a; b 'open;\n":                      {"1 a", "1 b 'open;"},
 		"a;\n/* open\nb;":                    {"1 a", "2 /* open\nb;"},
 		"\\d x; y\r\na;\\q":                  {`1 \d x; y`, "2 a", `2 \q`},
