@@ -75,7 +75,7 @@ func (p *parser) maintenance(kind catalog.Kind) Syntax {
 	case p.accept("swap with"):
 		return &Rename{Kind: kind, Name: name, IfExists: ifExists, To: p.name(), Swap: true}
 	case ifExists:
-	case p.at("set") && (p.word(2) == "=" || p.word(2) == "to"):
+	case p.at("set") && (p.word(2) == "=" || p.word(2) == "to") && (p.word(1) != OptionRateLimit || kind != catalog.Source && kind != catalog.Table):
 		p.take(1)
 		return &Tune{Kind: kind, Name: name, Setting: p.tuning()}
 	case p.accept("cancel"):
