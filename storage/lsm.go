@@ -54,6 +54,8 @@ type lsm struct {
 	filters    filterUse
 	staged     atomic.Uint64
 	quietUntil atomic.Int64
+	// batched counts the bytes since pinsMemtables last found none.
+	batched atomic.Uint64
 	// linking is set while Pebble makes a checkpoint.
 	linking atomic.Bool
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -132,5 +133,24 @@ func TestWritesAndReadsAllocateNothingPerKey(t *testing.T) {
 	})
 	if allocations > 0 {
 		t.Errorf("%v allocations per key", allocations)
+	}
+}
+
+func TestSlowReadersPinFewMemtables(t *testing.T) {
+	const keys = 4000 // which commit as a batch, and fill a memtable in four epochs
+	s := open(t, t.TempDir())
+	for e := range barrier.Epoch(40) {
+		must(t, commitKeys(s, e+1, keys, false))
+		snapshot := s.Snapshot()
+		defer snapshot.Release()
+		reader, err := snapshot.Scan(1, nil)
+		must(t, err)
+		defer reader.Close()
+		if !reader.Next() {
+			t.Fatal(reader.Err())
+		}
+	}
+	if pinned := s.durable.db.Metrics().MemTable.ZombieSize; pinned > 4*s.durable.options.MemTableSize {
+		t.Errorf("the readers pin %d MiB of memtables", pinned>>20)
 	}
 }

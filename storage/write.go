@@ -49,7 +49,7 @@ func (l *lsm) write(parts []part) error {
 		total = total.plus(p.volume)
 	}
 	apply := l.batch
-	if total.keys > batchKeys || total.bytes > batchBytes {
+	if total.keys > batchKeys || total.bytes > batchBytes || l.pinsMemtables(total.bytes) {
 		apply = l.ingest
 	}
 	err := apply(parts)
@@ -64,6 +64,21 @@ func (l *lsm) write(parts []part) error {
 		}
 	}
 	return nil
+}
+
+// pinsMemtables reports, before a write of so many bytes, that iterators hold on to memtables
+// which have been flushed. Each slow reader could pin another, so no more are filled until
+// they let go. Asking takes Pebble's locks, and is done only every so often.
+func (l *lsm) pinsMemtables(bytes int) bool {
+	size := l.options.MemTableSize
+	if l.batched.Add(uint64(bytes)) < size/4 {
+		return false
+	}
+	pinned := l.db.Metrics().MemTable.ZombieSize > 2*size // one is kept for reuse
+	if !pinned {
+		l.batched.Store(0)
+	}
+	return pinned
 }
 
 func (l *lsm) batch(parts []part) error {
