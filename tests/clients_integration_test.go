@@ -144,9 +144,12 @@ func TestClientDbt(t *testing.T) {
 	program := filepath.Join(installed(t, "python"), "dbt")
 	dbt := func(wantStatus int, want string, args ...string) {
 		t.Helper()
-		args = slices.Concat([]string{"WEIR_PORT=" + port, "DO_NOT_TRACK=1", program}, args, []string{"--project-dir", project, "--profiles-dir", project})
-		if status, output := weirtest.Run(t, "", "env", args...); status != wantStatus || !strings.Contains(output, want) {
-			t.Fatalf("%v gave status %d, want %d and %q:\n%s", args, status, wantStatus, want, output)
+		// It computes for seconds before it connects, so only the test's own timeout bounds it.
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir, cmd.Env = project, append(os.Environ(), "WEIR_PORT="+port, "DBT_PROFILES_DIR=.", "DO_NOT_TRACK=1")
+		output, err := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != wantStatus || !strings.Contains(string(output), want) {
+			t.Fatalf("dbt %v ended with %v, want status %d and %q:\n%s", args, err, wantStatus, want, output)
 		}
 	}
 	db.Exec("CREATE TABLE orders (id int PRIMARY KEY, city text, amount numeric); INSERT INTO orders VALUES (1, 'Oslo', 5), (2, 'Lima', 7)")
