@@ -80,3 +80,7 @@ SELECT count(DISTINCT r), count(*) FILTER (WHERE r = s) FROM (SELECT random() AS
 SELECT pg_sleep(0.001), clock_timestamp() > '2020-01-01';
 ----
 ''|t
+
+SELECT to_char(interval '-2 days', 'IYYY IY I'), to_char(interval '-1 year', 'IYYY IY I');
+----
+-001 -1 -1|-0002 -02 -2

@@ -157,7 +157,11 @@ func (l *keywordList) addYears() {
 		l.like = keyword{grain: datetime.Day, calendar: gregorian}
 		l.numeral("YYYY"[:i+1], yearSlot, i+1, func(m *moment) int64 { return m.ofEra(m.year) % modulus })
 		l.like.calendar = isoWeeks
-		l.numeral("IYYY"[:i+1], yearSlot, i+1, func(m *moment) int64 { return m.ofEra(m.thursday().year) % modulus })
+		l.add("IYYY"[:i+1], yearSlot, i+1, func(dst []byte, m *moment, unpadded bool) []byte {
+			// As in PostgreSQL, it is the calendar's year that makes room for a minus sign.
+			digits := i + 1 + fn.Count(i > 0 && m.ofEra(m.year) < 0)
+			return appendNumeral(dst, m.ofEra(m.thursday().year)%modulus, digits*fn.Count(!unpadded))
+		})
 	}
 	l.like.calendar = gregorian
 	l.add("Y,YYY", groupedYearSlot, 1, func(dst []byte, m *moment, _ bool) []byte {
