@@ -102,7 +102,8 @@ func TestATableOverACompactedTopicIsWholeOrNotReady(t *testing.T) {
 		}
 		return o.err
 	})
-	s.expect(`SELECT count(*) FROM weir.source_gaps`, "0")
+	// Table log may have one: the start of the topic can move while that is being created.
+	s.expect(`SELECT count(*) FROM weir.source_gaps WHERE source = 't'`, "0")
 }
 
 func TestColumnsAreGeneratedOnceForEachRecord(t *testing.T) {
