@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/twmb/avro"
+	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
 	"github.com/weirdb/weir/operators/format/registry"
@@ -221,6 +223,12 @@ func TestEachRecordIsReadByItsWritersSchema(t *testing.T) {
 	current := framed(second, object{"id": 2, "name": "b", "stock": 5})
 	h := open(t, "", "AVRO (schema.registry = '"+server.URL+"')")
 	newer := framed(third, object{"id": 3, "name": nil, "stock": 6, "extra": 1.5})
+	pending, _ := errors.AsType[*Pending](h.decoder.Decode(old, h.rows.Columns))
+	var partitions errgroup.Group
+	for range 20 {
+		partitions.Go(func() error { return pending.Resolve(t.Context()) })
+	}
+	must(0, partitions.Wait())
 	for range 2 {
 		h.expect(t, old, "a|9|1")
 		h.expect(t, current, "b|5|2")

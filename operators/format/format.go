@@ -12,7 +12,6 @@ import (
 	"github.com/weirdb/weir/operators/format/fill"
 	"github.com/weirdb/weir/operators/format/json"
 	"github.com/weirdb/weir/operators/format/protobuf"
-	"github.com/weirdb/weir/operators/format/registry"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -47,7 +46,7 @@ func Open(c *catalog.Connector, memory *budget.Budget, owner string) (f *Format,
 		return nil, errNoSchema(f.encoding)
 	}
 	if f.registry != nil {
-		f.writers = &writers{format: f, client: registry.New(f.registry), account: memory.Open(budget.Caches, owner), known: map[int32]*writer{}}
+		f.writers = newWriters(f, memory.Open(budget.Caches, owner))
 	}
 	return f, nil
 }

@@ -83,6 +83,11 @@ func TestEveryProtobufTypeHasItsColumn(t *testing.T) {
 	h = openProto(t, "(at timestamptz, took interval, count int, extra jsonb)", everyProtobufType, "Known")
 	h.expect(t, known, `1969-12-31 23:59:59.5+00|-00:01:30|0|{"a": [1, null, "x"]}`)
 	h.expectNoAllocation(t, known)
+	for _, at := range []string{"1970-01-01T00:00:00Z", "1970-01-01T00:00:00.000001500Z", "2024-01-02T03:04:05Z", "9999-12-31T23:59:59.999Z"} {
+		record := encodeProto(everyProtobufType, "Known", `{"at":"`+at+`"}`)
+		h.expect(t, record, must(h.decode(t, append(record[:len(record):len(record)], "\x0a\x00"...)))) // which is merged, and takes no short cut
+	}
+	h.expect(t, []byte("\x0a\x06\x10\x80\x94\xeb\xdc\x03"), "!not a Timestamp")
 	openProto(t, "", everyProtobufType, "Known").expect(t, known, `(-1,500000000)|(-90,0)|(0)|{"a": [1, null, "x"]}`)
 }
 

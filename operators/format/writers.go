@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/weirdb/weir/operators/format/registry"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -27,6 +29,8 @@ type writers struct {
 	format  *Format
 	client  *registry.Client
 	account *budget.Account
+	// turn admits one request at a time, since all partitions come to a new schema together.
+	turn *semaphore.Weighted
 
 	mu    sync.Mutex
 	known map[int32]*writer
@@ -43,6 +47,10 @@ type writer struct {
 	bytes   int
 }
 
+func newWriters(f *Format, account *budget.Account) *writers {
+	return &writers{format: f, client: registry.New(f.registry), account: account, turn: semaphore.NewWeighted(1), known: map[int32]*writer{}}
+}
+
 // Pending is the answer for a record whose schema must be fetched first. It is no refusal.
 type Pending struct {
 	writers *writers
@@ -55,6 +63,13 @@ func (p *Pending) Error() string { return fmt.Sprintf("schema %d has not been fe
 // A failure says nothing about the record, and is worth another try.
 func (p *Pending) Resolve(ctx context.Context) error {
 	ws := p.writers
+	if err := ws.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer ws.turn.Release(1)
+	if ws.has(p.id) {
+		return nil
+	}
 	s, err := ws.client.ByID(ctx, p.id)
 	if err != nil && !registry.NotFound(err) && !errors.Is(err, registry.ErrTooLarge) {
 		return err
@@ -93,14 +108,26 @@ func (ws *writers) remove(id int32) {
 	}
 }
 
+// current reports whether an entry, which may be nil, can be used.
+func (w *writer) current() bool {
+	return w != nil && (w.expires.IsZero() || time.Now().Before(w.expires))
+}
+
+func (ws *writers) has(id int32) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return ws.known[id].current()
+}
+
 func (ws *writers) get(id int32) (*schema, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	w := ws.known[id]
-	if w != nil && w.refusal != nil && w.expires.IsZero() {
-		w.expires = time.Now().Add(refusalLife)
-	} else if w == nil || w.refusal != nil && time.Now().After(w.expires) {
+	if !w.current() {
 		return nil, &Pending{ws, id}
+	}
+	if w.refusal != nil && w.expires.IsZero() {
+		w.expires = time.Now().Add(refusalLife)
 	}
 	return w.schema, w.refusal
 }

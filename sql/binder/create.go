@@ -113,7 +113,7 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 		b.include(r, include)
 	}
 	if len(r.Columns) == 0 && r.Connector != nil {
-		panic(b.fail(position(c.ListPosition), invalidTable("ENCODE %s has no schema to take the columns from", c.Encoding).
+		panic(b.fail(position(c.ListPosition), invalidTable(`%s "%s" has no columns, and names no schema to take them from`, r.Kind, r.Name).
 			WithHint("Declare the columns after the name, as in (id bigint, name text), or name a schema of Avro or Protobuf.")))
 	}
 	b.refuse(len(r.Columns) == 0 && (r.Kind != catalog.Table || c.Format != ""), position(c.Name.Position), "a "+string(r.Kind)+" that reads no columns from its records")

@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
 )
 
 // partBytes is roughly what a slot and its read occupy, and messageBytes the descriptors
@@ -65,6 +66,7 @@ const (
 	noForm form = iota
 	fixedForm
 	textForm
+	instantForm
 )
 
 // NewDecoder compiles a schema for some columns. Its records are bare messages of the type
@@ -121,7 +123,13 @@ func (d *Decoder) program(w protoreflect.MessageDescriptor) *program {
 
 func shortCutFor(f protoreflect.FieldDescriptor, m member, c *catalog.Column) shortCut {
 	cut := shortCut{width: c.Type.Width(), nullable: m.optional && !m.required && m.fallback == nil && !c.NotNull && !fill.HasDefault(c)}
-	if f == nil || f.Cardinality() == protoreflect.Repeated || f.Message() != nil || c.Modifier.Set || scalarType(f.Kind()) != c.Type {
+	if f == nil || f.Cardinality() == protoreflect.Repeated || c.Modifier.Set {
+		return cut
+	}
+	if isTimestamp(f) && (c.Type == types.Timestamp || c.Type == types.Timestamptz) {
+		cut.form = instantForm
+	}
+	if f.Message() != nil || scalarType(f.Kind()) != c.Type {
 		return cut
 	}
 	if cut.kind = f.Kind(); cut.width > 0 {
@@ -244,6 +252,13 @@ func (d *Decoder) run(steps []step, values []value, into []*batch.Column) error 
 				c.AppendRaw(d.data[v.start:v.end])
 			}
 			continue
+		case s.form == instantForm && v.next == 0:
+			if at, plain := plainInstant(d.data[v.start:v.end]); plain {
+				if c != nil {
+					c.Finish(fill.Fixed(c.Buffer(), uint64(at), s.width))
+				}
+				continue
+			}
 		}
 		if err := d.step(&s.member, v, &d.columns[i], c); err != nil {
 			fill.Retract(into[:i]...)

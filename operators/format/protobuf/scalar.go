@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -150,6 +151,30 @@ func instant(v []value) (seconds, nanos int64, err error) {
 		err = outOfRange("%d seconds and %d nanoseconds are not a Timestamp", seconds, nanos)
 	}
 	return seconds, nanos, err
+}
+
+// isTimestamp is true of a field whose type is the well-known one, and no namesake.
+func isTimestamp(f protoreflect.FieldDescriptor) bool {
+	if f.Kind() != protoreflect.MessageKind || f.Message().FullName() != timestampName {
+		return false
+	}
+	fields := f.Message().Fields()
+	return fields.Len() == 2 && fields.Get(0).Number() == 1 && fields.Get(1).Number() == 2
+}
+
+// plainInstant reads a Timestamp after 1970 as libraries write it: seconds, and then any nanoseconds.
+func plainInstant(message []byte) (_ int64, plain bool) {
+	var fields [2]uint64
+	for i := range fields {
+		if len(message) > 1 && message[0] == byte(i+1)<<3 {
+			size := 0
+			if fields[i], size = binary.Uvarint(message[1:]); size <= 0 {
+				return 0, false
+			}
+			message = message[1+size:]
+		}
+	}
+	return micros(int64(fields[0]), int64(fields[1])), len(message) == 0 && fields[0] <= lastSecond && fields[1] < 1e9
 }
 
 func duration(v []value) (seconds, nanos int64, err error) {
