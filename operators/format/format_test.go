@@ -144,6 +144,9 @@ func TestCSVAsPeopleWriteIt(t *testing.T) {
 		h.expect(t, []byte(record), want)
 	}
 	h.expectNoAllocation(t, []byte(`1,"a ""b""",2.5,2024-01-02 03:04:05,x`))
+	h = open(t, "(day date)", "CSV")
+	h.expect(t, []byte("45304"), "!ambiguous")
+	h.expect(t, []byte("20240113"), "2024-01-13")
 	h = open(t, "(a text, b text)", `CSV (without_header = 'true', delimiter = E'\t', null = '\N')`)
 	h.expect(t, []byte("a\tb"), "a|b")
 	h.expect(t, []byte("\\N\t"), "NULL|")

@@ -258,6 +258,8 @@ func (d *Decoder) appendField(i int, c *batch.Column) (err error) {
 		out, err = types.Text.ParseText(buffer, f.text)
 	case len(trimmed) == 0 && (declared.Type != types.Bytea || !f.quoted), !f.quoted && string(trimmed) == d.null:
 		return fill.Null(declared, c)
+	case declared.Type == types.Date && len(trimmed) != len("20240102") && len(bytes.Trim(trimmed, "0123456789")) == 0:
+		err = sqlerr.New(sqlerr.InvalidDatetimeFormat, "%.200s is ambiguous: spreadsheets count days from 1900, and programs from 1970", trimmed)
 	default:
 		out, err = d.strings.Parse(buffer, declared.Type, trimmed)
 	}
