@@ -6,13 +6,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage/s3client"
 )
 
 const (
@@ -21,8 +21,6 @@ const (
 	minLease = 3 * time.Second
 	maxLease = time.Hour
 )
-
-var bucketName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{1,254}$`)
 
 // Location is a place for backups. Printed, it shows no credentials.
 type Location struct {
@@ -77,7 +75,7 @@ func ParseLocation(text string) (Location, error) {
 		}
 		l.dir = filepath.Clean(u.Path)
 	case "s3":
-		if !bucketName.MatchString(u.Host) || strings.Contains(u.Path, "@") {
+		if !s3client.IsBucket(u.Host) || strings.Contains(u.Path, "@") {
 			return Location{}, invalidLocation("it does not name a bucket").WithHint("%s", forms)
 		}
 		if l.s3, err = parseS3(u, &p); err != nil {
@@ -103,7 +101,7 @@ func parseS3(u *url.URL, p *parameters) (*s3Location, error) {
 		return nil, invalidLocation("use_path_style must be true or false")
 	}
 	s.endpoint = cmp.Or(p.take("endpoint"), environment("ENDPOINT_URL"))
-	if e, err := url.Parse(s.endpoint); err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || e.RawQuery != "" {
+	if !s3client.IsEndpoint(s.endpoint) {
 		return nil, invalidLocation("S3 needs an endpoint, as https://host[:port]: add ?endpoint= to the URL, or set WEIR_S3_ENDPOINT_URL")
 	}
 	// The three belong together, so they all come from one place.

@@ -24,6 +24,7 @@ import (
 	"gocloud.dev/gcerrors"
 
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage/s3client"
 )
 
 const (
@@ -90,7 +91,7 @@ func (l Location) failed(ctx context.Context, action string, err error) error {
 	code, cause := sqlerr.IOError, err.Error()
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		cause = path.Error()
-	} else if refusal := refusalOfS3(err); refusal != "" {
+	} else if refusal := s3client.Refusal(err); refusal != "" {
 		cause = refusal
 	}
 	if errors.Is(err, syscall.ENOSPC) {
