@@ -9,16 +9,23 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/weirdb/weir/operators/format/avro"
-	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/operators/format/fill"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
 )
 
-// encoded returns the encoder of a harness's columns, and the record of a row that is given as JSON.
-func (h *harness) encoded(t testing.TB, row string) (e *avro.Encoder, record []byte, err error) {
+// encoded returns the schema of a harness's columns, and what encodes a row that is given as JSON.
+func (h *harness) encoded(t testing.TB, row string) (schema string, encode func(dst []byte) ([]byte, error)) {
 	must(h.decode(t, []byte(row)))
-	e = must(avro.NewEncoder("my table", h.relation.Columns, plan.Range(len(h.rows.Columns))))
-	record, err = e.Append(nil, h.rows, 0)
-	return e, record, err
+	columns := h.relation.Columns[:len(h.rows.Columns)]
+	schema = must(avro.Describe("my table", columns))
+	e := must(avro.NewEncoder(must(avro.Parse(catalog.SchemaFiles{{Content: []byte(schema)}})), fill.FieldsOf(columns)))
+	var values types.List
+	for _, c := range h.rows.Columns {
+		values = types.AppendElement(values, c.Element(0))
+	}
+	return schema, func(dst []byte) ([]byte, error) { return e.Append(dst, values) }
 }
 
 func TestEncodedAvroReadsBack(t *testing.T) {
@@ -31,21 +38,23 @@ func TestEncodedAvroReadsBack(t *testing.T) {
 		"j":{"a":[1]},"span":"-1 mon 2 days 3 s","day":"1969-12-31","clock":"01:02:03.5","at":"1969-01-01 00:00:00.000001","zoned":"2026-01-02 03:04+01",
 		"price":-0.01,"loose":128,"more":[-1.280,null,0],"grid":[[1],null,[]],"counts":{"1":"a","2":null},"p":{"x":1,"q":{"tags":["a"]}},"other":{"x":2}}`,
 	} {
-		e, record, err := h.encoded(t, row)
+		schema, encode := h.encoded(t, row)
+		record, err := encode(nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if rest, err := must(library.Parse(e.Schema)).Decode(record, new(any)); len(rest) > 0 || err != nil {
+		if rest, err := must(library.Parse(schema)).Decode(record, new(any)); len(rest) > 0 || err != nil {
 			t.Errorf("the library leaves %d bytes: %v", len(rest), err)
 		}
-		openAvro(t, columns, e.Schema).expect(t, record, rowText(h.rows.Columns, 0))
-		if n := testing.AllocsPerRun(10, func() { record, _ = e.Append(record[:0], h.rows, 0) }); n > 0 {
+		openAvro(t, columns, schema).expect(t, record, rowText(h.rows.Columns, 0))
+		if n := testing.AllocsPerRun(10, func() { record, _ = encode(record[:0]) }); n > 0 {
 			t.Errorf("%v allocations", n)
 		}
 	}
-	_, _, err := h.encoded(t, `{"more":["NaN"]}`)
+	_, encode := h.encoded(t, `{"more":["NaN"]}`)
+	_, err := encode(nil)
 	expectError(t, err, sqlerr.NumericValueOutOfRange, `field "more"`)
-	_, err = avro.NewEncoder("t", open(t, `("a b" int, a_b int)`, "JSON").relation.Columns, []int{0, 1})
+	_, err = avro.Describe("t", open(t, `("a b" int, a_b int)`, "JSON").relation.Columns[:2])
 	expectError(t, err, sqlerr.DuplicateColumn, "same name")
 }
 
@@ -54,8 +63,9 @@ func TestDecimalsAreEncodedAsTheLibraryDoes(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		n := new(big.Int).Lsh(big.NewInt(rapid.Int64Range(-300, 300).Draw(r, "digits")), rapid.UintRange(0, 200).Draw(r, "shift"))
 		value := new(big.Rat).SetFrac(n, big.NewInt(1000))
-		e, record, err := h.encoded(t, string(must(json.Marshal(object{"1 price": value.FloatString(3)}))))
-		if want := encodeAvroValue(e.Schema, object{"_1_price": value}); string(record) != string(want) {
+		schema, encode := h.encoded(t, string(must(json.Marshal(object{"1 price": value.FloatString(3)}))))
+		record, err := encode(nil)
+		if want := encodeAvroValue(schema, object{"_1_price": value}); string(record) != string(want) {
 			r.Fatalf("got %x, %v; want %x", record, err, want)
 		}
 	})

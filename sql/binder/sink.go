@@ -28,6 +28,7 @@ var formatOfType = map[string]string{"append-only": catalog.FormatPlain, "upsert
 func (b *binder) defineSink(r *catalog.Relation, c *parser.Create) {
 	where := position(c.FormatPosition)
 	d := &catalog.Delivery{Options: b.options(c.Options), Format: c.Format, Encoding: c.Encoding, FormatOptions: b.options(c.FormatOptions)}
+	d.KeyEncoding = c.KeyEncoding
 	d.Connector = strings.ToLower(strings.TrimSpace(d.Options[catalog.OptionConnector]))
 	with := option.Read("a "+d.Connector+" sink", d.Options)
 	if len(c.Options) > 0 {

@@ -36,8 +36,12 @@ func (b *binder) defineColumns(r *catalog.Relation, c *parser.Create) *plan.Node
 	root := b.typed(b.query(c.Query))
 	b.refuse(len(root.Columns) == 0, position(c.Name.Position), "a "+string(r.Kind)+" with no columns")
 	b.renameColumns(position(c.Name.Position), r.Name, root, c.ColumnNames)
-	for _, f := range root.Columns {
-		b.addColumn(startOf(c.Query), r, catalog.Column{Name: f.Name, Type: f.Type})
+	for i, f := range root.Columns {
+		column := catalog.Column{Name: f.Name, Type: f.Type}
+		if r.Kind == catalog.Sink { // whose destination may declare its own columns by these
+			column.Modifier = b.Catalog.ModifierOf(root, i)
+		}
+		b.addColumn(startOf(c.Query), r, column)
 	}
 	return root
 }

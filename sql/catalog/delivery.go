@@ -11,6 +11,8 @@ type Delivery struct {
 	Format        string
 	Encoding      string            `json:",omitempty"`
 	FormatOptions map[string]string `json:",omitempty"`
+	// KeyEncoding is set if the keys are not in the Encoding.
+	KeyEncoding string `json:",omitempty"`
 	// Key lists the columns that identify a row at the destination, if any do.
 	Key []int `json:",omitempty"`
 	// MaxBacklog is how many bytes may wait, not counting the first Exempt that were

@@ -169,7 +169,11 @@ func (p *parser) connector(c *Create) {
 		if p.at("(") {
 			c.FormatOptions = p.options()
 		}
-		p.refuse("key encode")
+		if c.Kind != catalog.Sink {
+			p.refuse("key encode")
+		} else if p.accept("key encode") {
+			c.KeyEncoding = strings.ToUpper(p.label())
+		}
 	}
 }
 

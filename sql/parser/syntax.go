@@ -126,6 +126,8 @@ type Create struct {
 	Format, Encoding string
 	FormatOptions    []Option
 	FormatPosition   int
+	// KeyEncoding is a sink's KEY ENCODE, in upper case.
+	KeyEncoding string
 }
 
 // Drop is DROP of any kind of relation.

@@ -2,225 +2,199 @@ package avro
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/weirdb/weir/operators/format/fill"
-	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
-	"github.com/weirdb/weir/sql/types/decimal"
 )
 
-// Encoder writes rows as records of one schema, which a Decoder reads back to the same values.
-// Every field, element and map value is a union with null.
-type Encoder struct {
-	// Name is that of the record's type, and Schema its definition as JSON.
-	Name, Schema string
+// maxPairings bounds the pairs of a schema's type and a column's that are tried. Unions within
+// unions would otherwise multiply them.
+const maxPairings = 100_000
 
-	listed []int
-	fields []writtenField
-}
+// Encoder writes rows by one schema. One goroutine uses it.
+type Encoder struct{ root writeElement }
 
-// write appends a value that is not NULL.
-type write func(dst, raw []byte) ([]byte, error)
+type (
+	// write appends a value that is not NULL, and writeElement one that may be.
+	write        func(dst, raw []byte) ([]byte, error)
+	writeElement func(dst []byte, e types.Element) ([]byte, error)
+)
 
-type writtenField struct {
-	name  string
-	write write
-}
-
-// optional appends the branch of a union that begins with null, and the value.
-func (w write) optional(dst []byte, e types.Element) ([]byte, error) {
-	if e.Null {
-		return append(dst, 0), nil
+// NewEncoder returns an error if the columns do not fit the schema. They do if each has a field
+// that can hold its type, and each other field has a default or may be null. A schema that is
+// not a record takes a single column.
+func NewEncoder(s *Schema, columns []types.Field) (*Encoder, error) {
+	row, err := types.StructOf(columns)
+	if err != nil {
+		return nil, err
 	}
-	return w(append(dst, 2), e.Raw)
+	var p planner
+	root, err := p.element(s.root, row)
+	if err == nil || len(columns) > 1 || s.record() != nil {
+		return &Encoder{root}, err
+	}
+	only, err := p.element(s.root, columns[0].Type)
+	return &Encoder{func(dst []byte, e types.Element) ([]byte, error) {
+		rest := types.List(e.Raw)
+		return only(dst, rest.Next())
+	}}, err
 }
 
-// NewEncoder returns an encoder of the listed columns. In names, it replaces with
-// underscores what Avro does not allow.
-func NewEncoder(name string, columns []catalog.Column, listed []int) (*Encoder, error) {
-	e, members := &Encoder{Name: validName(name), listed: listed}, []catalog.Column{}
-	if _, reserved := kinds[e.Name]; reserved {
-		e.Name += "_"
-	}
-	for _, c := range listed {
-		members = append(members, columns[c])
-	}
-	schema, fields, err := (&designer{prefix: e.Name}).record(e.Name, members)
-	text, _ := json.Marshal(schema) // it has only maps, lists, strings and numbers
-	e.Schema, e.fields = string(text), fields
-	return e, err
+// Append appends a row, which has an element for each column.
+func (e *Encoder) Append(dst []byte, row types.List) ([]byte, error) {
+	return e.root(dst, types.Element{Raw: row})
 }
 
-// Append appends one row, unless it has a numeric that is no number.
-func (e *Encoder) Append(dst []byte, b *batch.Batch, row int) (_ []byte, err error) {
-	for i, f := range e.fields {
-		if dst, err = f.write.optional(dst, b.Columns[e.listed[i]].Element(row)); err != nil {
-			return nil, fill.InField(f.name, err)
+// planner pairs a schema's types with SQL's.
+type planner struct{ pairings int }
+
+func misfit(n *node, t types.Type) error {
+	return sqlerr.New(sqlerr.DatatypeMismatch, "type %.200s cannot be written as %s", t, n)
+}
+
+var errNotNullable error = sqlerr.New(sqlerr.NotNullViolation, "the schema does not allow NULL")
+
+// tag returns what goes before a value of one of n's branches.
+func (n *node) tag(branch *node) []byte {
+	if n.kind != union {
+		return nil
+	}
+	return binary.AppendVarint(nil, int64(slices.Index(n.branches, branch)))
+}
+
+// encodedNull returns nil unless n is a union that has null.
+func (n *node) encodedNull() []byte {
+	if at := slices.IndexFunc(n.branches, func(b *node) bool { return b.kind == null }); at >= 0 {
+		return n.tag(n.branches[at])
+	}
+	return nil
+}
+
+// element takes the branch of a union that is read back as the same type, or else the first that fits.
+func (p *planner) element(n *node, t types.Type) (writeElement, error) {
+	choices, err := n.choices(), misfit(n, t)
+	if same := slices.IndexFunc(choices, func(b *node) bool { return b.meant.read != nil && b.meant.typ == t }); same > 0 {
+		choices[0], choices[same] = choices[same], choices[0]
+	}
+	for _, branch := range choices {
+		var value write
+		if value, err = p.value(branch, t); err != nil {
+			continue
 		}
+		tag, absent := n.tag(branch), n.encodedNull()
+		return func(dst []byte, e types.Element) ([]byte, error) {
+			if !e.Null {
+				return value(append(dst, tag...), e.Raw)
+			} else if absent == nil {
+				return dst, errNotNullable
+			}
+			return append(dst, absent...), nil
+		}, nil
 	}
-	return dst, nil
+	return nil, err
 }
 
-var notInNames = regexp.MustCompile(`[^A-Za-z0-9_]`)
-
-func validName(name string) string {
-	if name = notInNames.ReplaceAllString(name, "_"); name == "" || name[0] <= '9' {
-		return "_" + name
+func (p *planner) value(n *node, t types.Type) (write, error) {
+	switch p.pairings++; {
+	case p.pairings > maxPairings:
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "the schema has too many unions within unions")
+	case n.kind == record && t.IsStruct():
+		return p.record(n, t.Fields())
+	case n.kind == array && t.IsArray():
+		return p.items(nil, n.item, t.Elem())
+	case n.kind == dictionary && t.IsMap():
+		return p.items(sized(t.Key().Print), n.item, t.Value())
 	}
-	return name
-}
-
-// definition is a type as a schema has it.
-type definition = map[string]any
-
-// designer gives SQL's types their Avro types. A named one can be defined only once.
-type designer struct {
-	prefix      string
-	structs     int
-	hasDecimals bool
-}
-
-func (d *designer) record(name string, members []catalog.Column) (_ definition, fields []writtenField, _ error) {
-	defined := []definition{}
-	for _, m := range members {
-		schema, w, err := d.design(m.Type, m.Modifier)
-		if err != nil {
-			return nil, nil, fill.InField(m.Name, err)
-		}
-		if i := slices.IndexFunc(defined, func(f definition) bool { return f["name"] == validName(m.Name) }); i >= 0 {
-			return nil, nil, sqlerr.New(sqlerr.DuplicateColumn, "%q and %q would have the same name in Avro", fields[i].name, m.Name)
-		}
-		defined = append(defined, definition{"name": validName(m.Name), "type": []any{"null", schema}, "default": nil})
-		fields = append(fields, writtenField{m.Name, w})
+	if w := scalarWriter(n, t); w != nil {
+		return w, nil
 	}
-	return definition{"type": "record", "name": name, "fields": defined}, fields, nil
+	return nil, misfit(n, t)
 }
 
-var writtenClocks = map[types.Type]definition{
-	types.Date:        {"type": "int", "logicalType": "date"},
-	types.Time:        {"type": "long", "logicalType": "time-micros"},
-	types.Timestamp:   {"type": "long", "logicalType": "local-timestamp-micros"},
-	types.Timestamptz: {"type": "long", "logicalType": "timestamp-micros"},
-}
-
-var copiedTypes = map[types.Type]string{types.Bool: "boolean", types.Float32: "float", types.Float64: "double"}
-
-func (d *designer) design(t types.Type, m types.Modifier) (schema any, _ write, _ error) {
-	switch {
-	case t.IsStruct():
-		return d.structure(t)
-	case t.IsArray():
-		item, w, err := d.design(t.Elem(), m)
-		return definition{"type": "array", "items": []any{"null", item}}, listWriter(nil, w), err
-	case t.IsMap():
-		value, w, err := d.design(t.Value(), types.Modifier{})
-		return definition{"type": "map", "values": []any{"null", value}}, listWriter(textWriter(t.Key()), w), err
-	case writtenClocks[t] != nil:
-		return writtenClocks[t], func(dst, raw []byte) ([]byte, error) { return binary.AppendVarint(dst, fill.Count(t, raw)), nil }, nil
-	case copiedTypes[t] != "":
-		return copiedTypes[t], write(fill.Convert(t, t)), nil
-	case t == types.Int64:
-		return "long", writeInteger, nil
-	case fill.IsInteger(t):
-		return "int", writeInteger, nil
-	case t == types.Bytea:
-		return "bytes", writeSized, nil
-	case t == types.Numeric:
-		return d.numeric(m)
-	case t == types.UUID:
-		return definition{"type": "string", "logicalType": "uuid"}, textWriter(t), nil
-	case t == types.JSONB:
-		return definition{"type": "string", "connect.name": "io.debezium.data.Json"}, textWriter(t), nil
-	}
-	return "string", textWriter(t), nil
-}
-
-func (d *designer) structure(t types.Type) (definition, write, error) {
-	var members []catalog.Column
-	for _, f := range t.Fields() {
-		members = append(members, catalog.Column{Name: f.Name, Type: f.Type})
-	}
-	d.structs++
-	schema, fields, err := d.record(fmt.Sprint(d.prefix, "_", d.structs), members)
-	return schema, func(dst, raw []byte) (_ []byte, err error) {
-		rest := types.List(raw)
-		for i := 0; i < len(fields) && err == nil; i++ {
-			dst, err = fields[i].write.optional(dst, rest.Next())
-		}
-		return dst, err
-	}, err
-}
-
-// numeric is Avro's decimal if the column has a scale that fits it, and else Debezium's record
-// of a scale and digits.
-func (d *designer) numeric(m types.Modifier) (schema any, _ write, _ error) {
-	const name = "io.debezium.data.VariableScaleDecimal"
-	scaled := m.Set && 0 <= m.Scale && m.Scale <= m.Size
-	switch {
-	case scaled:
-		schema = definition{"type": "bytes", "logicalType": "decimal", "precision": m.Size, "scale": m.Scale}
-	case d.hasDecimals:
-		schema = name
-	default:
-		fields := []definition{{"name": "scale", "type": "int"}, {"name": "value", "type": "bytes"}}
-		schema, d.hasDecimals = definition{"type": "record", "name": name, "connect.name": name, "fields": fields}, true
-	}
-	return schema, func(dst, raw []byte) ([]byte, error) {
-		value := decimal.Unpack(raw)
-		switch {
-		case !value.IsFinite():
-			return dst, sqlerr.New(sqlerr.NumericValueOutOfRange, "Avro has no decimal for %s", value.String())
-		case scaled:
-			value = value.Round(m.Scale)
-		default:
-			dst = binary.AppendVarint(dst, int64(value.Scale()))
-		}
-		return finishSized(value.AppendUnscaled(dst), len(dst)), nil
-	}, nil
-}
-
-func writeInteger(dst, raw []byte) ([]byte, error) {
-	return binary.AppendVarint(dst, fill.LoadInteger(raw)), nil
-}
-
-func writeSized(dst, raw []byte) ([]byte, error) {
-	return append(binary.AppendVarint(dst, int64(len(raw))), raw...), nil
-}
-
-// finishSized puts its length before dst[from:].
-func finishSized(dst []byte, from int) []byte {
-	var length [binary.MaxVarintLen64]byte
-	return slices.Insert(dst, from, length[:binary.PutVarint(length[:], int64(len(dst)-from))]...)
-}
-
-func textWriter(t types.Type) write {
-	if t.IsText() {
-		return writeSized
-	}
-	return func(dst, raw []byte) ([]byte, error) { return finishSized(t.AppendText(dst, raw), len(dst)), nil }
-}
-
-// listWriter writes an array or, if it has a key to put before each item, a map.
-func listWriter(key, item write) write {
+// items writes an array or, if it has a key to put before each item, a map, as one block.
+func (p *planner) items(key write, n *node, t types.Type) (write, error) {
+	item, err := p.element(n, t)
 	return func(dst, raw []byte) (_ []byte, err error) {
 		rest := types.List(raw)
-		if count := rest.Len(); count > 0 && key != nil {
-			dst = binary.AppendVarint(dst, int64(count/2))
-		} else if count > 0 {
-			dst = binary.AppendVarint(dst, int64(count))
+		count := int64(rest.Len())
+		if key != nil {
+			count /= 2
+		}
+		if count > 0 {
+			dst = binary.AppendVarint(dst, count)
 		}
 		for len(rest) > 0 && err == nil {
 			if key != nil {
-				dst, _ = key(dst, rest.Next().Raw) // any key has a text
+				dst, err = key(dst, rest.Next().Raw)
 			}
-			dst, err = item.optional(dst, rest.Next())
+			if err == nil {
+				dst, err = item(dst, rest.Next())
+			}
 		}
 		return append(dst, 0), err
+	}, err
+}
+
+func (p *planner) record(n *node, columns []types.Field) (_ write, err error) {
+	names := fill.NamesOf(columns)
+	for i, c := range columns {
+		names[i] = append(names[i], validName(c.Name))
+	}
+	sources := fill.Pair(n.fieldNames(), names)
+	for i, c := range columns {
+		if !slices.Contains(sources, i) {
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%s has no field %q", n, c.Name)
+		}
+	}
+	fields := make([]writeElement, len(n.fields))
+	for i, f := range n.fields {
+		if sources[i] >= 0 {
+			fields[i], err = p.element(f.node, columns[sources[i]].Type)
+		} else {
+			fields[i], err = f.unfilled()
+		}
+		if err != nil {
+			return nil, fill.InField(f.parsed.Name, err)
+		}
+	}
+	// The first element is for the fields that have no column.
+	elements := make([]types.Element, 1+len(columns))
+	return func(dst, raw []byte) (_ []byte, err error) {
+		defer clear(elements)
+		for i, rest := 1, types.List(raw); len(rest) > 0; i++ {
+			elements[i] = rest.Next()
+		}
+		for i, field := range fields {
+			if dst, err = field(dst, elements[1+sources[i]]); err != nil {
+				return dst, fill.InField(n.fields[i].parsed.Name, err)
+			}
+		}
+		return dst, nil
+	}, nil
+}
+
+// unfilled writes a field that has no column.
+func (f field) unfilled() (writeElement, error) {
+	constant, err := f.encodedDefault()
+	if !f.parsed.HasDefault || err != nil {
+		if constant = f.encodedNull(); constant == nil {
+			return nil, fmt.Errorf("it has neither a column nor a default, and %w", errNotNullable)
+		}
+	}
+	return func(dst []byte, _ types.Element) ([]byte, error) { return append(dst, constant...), nil }, nil
+}
+
+// sized puts the length before what w appends.
+func sized(w write) write {
+	return func(dst, raw []byte) ([]byte, error) {
+		out, err := w(dst, raw)
+		if err != nil {
+			return dst, err
+		}
+		var length [binary.MaxVarintLen64]byte
+		return slices.Insert(out, len(dst), length[:binary.PutVarint(length[:], int64(len(out)-len(dst)))]...), nil
 	}
 }

@@ -1,5 +1,5 @@
-// Package avro decodes Avro's binary encoding straight into columns. It is not part of
-// weir's public API.
+// Package avro decodes Avro's binary encoding straight into columns, and encodes rows.
+// It is not part of weir's public API.
 //
 // A record can only be read by the schema that wrote it. That schema and the declared
 // columns are compiled into a Decoder: a step for each of the writer's fields, in the
@@ -60,6 +60,8 @@ type node struct {
 	// They are the same if there is none. A record that stands for a scalar has meant alone.
 	plain, meant scalar
 	logical      string
+	// precision and scale are a decimal's.
+	precision, scale int
 }
 
 type field struct {
@@ -159,7 +161,7 @@ func (l *linker) link(s *avro.SchemaNode, namespace string) *node {
 		}
 		l.err = fmt.Errorf("the schema uses type %q before it defines it", s.Type)
 	}
-	n := &node{kind: k, names: fill.Names{s.Type}, size: s.Size, symbols: s.Symbols}
+	n := &node{kind: k, names: fill.Names{s.Type}, size: s.Size, symbols: s.Symbols, precision: s.Precision, scale: s.Scale}
 	if k == record || k == enum || k == fixed {
 		name := qualify(s.Namespace, s.Name)
 		n.names = append(fill.Names{name, fill.ShortName(name)}, s.Aliases...)

@@ -84,17 +84,32 @@ func (c Clock) Append(dst []byte, n int64) ([]byte, error) {
 
 var plusInfinity, minusInfinity = []byte("infinity"), []byte("-infinity")
 
-// Count returns the days of a date, or the microseconds of a time or a timestamp, as a Clock reads them.
-func Count(t types.Type, raw []byte) int64 {
-	switch n := LoadInteger(raw); {
-	case t == types.Date && datetime.FiniteDate(int32(n)), t != types.Date && datetime.Finite(n):
-		return n
-	case t == types.Date && n > 0:
-		return infiniteDate
-	case t == types.Date:
-		return minusInfiniteDate
-	case n > 0:
-		return infiniteInstant
+// Count is the inverse of Append, and rounds down. It reports false if no number stands for the value.
+func (c Clock) Count(raw []byte) (n int64, ok bool) {
+	if c.Type != types.Interval {
+		n = LoadInteger(raw)
+	} else if high, low := types.Load[types.Span](raw).Total(); high == int64(low)>>63 {
+		n = int64(low)
+	} else {
+		return 0, false
 	}
-	return minusInfiniteInstant
+	switch {
+	case c.Type == types.Date && datetime.FiniteDate(int32(n)):
+		return n, true
+	case c.Type == types.Date && n > 0:
+		return infiniteDate, true
+	case c.Type == types.Date:
+		return minusInfiniteDate, true
+	case isInstant(c.Type) && !datetime.Finite(n) && n > 0:
+		return infiniteInstant, true
+	case isInstant(c.Type) && !datetime.Finite(n):
+		return minusInfiniteInstant, true
+	case c.Unit == Nanos:
+		return n * 1000, n*1000/1000 == n
+	}
+	factor := int64(c.Unit / Micros)
+	if n%factor < 0 {
+		return n/factor - 1, true
+	}
+	return n / factor, true
 }

@@ -74,7 +74,7 @@ func Open(r *catalog.Relation, account *budget.Account) (sink.Destination, error
 	}
 	err := with.Err(unbuilt...)
 	if err == nil {
-		d.envelope, err = newEnvelope(r)
+		d.envelope, err = newEnvelope(r, topic)
 	}
 	if err != nil {
 		return nil, err
@@ -90,8 +90,10 @@ func (d *Destination) Prepare(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
 	switch err := d.client.AwaitTopic(limited, d.name, d.create); {
-	case err == nil || ctx.Err() != nil:
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case err == nil:
+		return d.envelope.prepare(ctx)
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		return sqlerr.New(sqlerr.UndefinedObject, "topic %q does not exist at %s", d.name, d.brokers).WithHint("Create the topic first.")
 	default:
@@ -140,6 +142,9 @@ func (d *Destination) release() {
 
 // Fence implements sink.Destination.
 func (d *Destination) Fence(ctx context.Context) (*sink.Progress, error) {
+	if err := d.envelope.prepare(ctx); err != nil {
+		return nil, d.failed(err)
+	}
 	if err := d.producer.Begin(ctx); err != nil {
 		return nil, d.failed(err)
 	}

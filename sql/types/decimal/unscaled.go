@@ -6,10 +6,10 @@ import (
 )
 
 // AppendUnscaled appends a finite value's digits without their point, as the shortest two's
-// complement with its high byte first. That is how Java writes a BigInteger.
-func (d Decimal) AppendUnscaled(dst []byte) []byte {
+// complement of at least width bytes, with its high byte first. That is how Java writes a BigInteger.
+func (d Decimal) AppendUnscaled(dst []byte, width int) []byte {
 	from := len(dst)
-	if dst = append(dst, 0); d.large != nil {
+	if dst = append(dst, make([]byte, max(width, 1))...); d.large != nil {
 		dst = append(dst, d.large.Bytes()...)
 	} else {
 		dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, d.small.hi), d.small.lo)
@@ -23,7 +23,7 @@ func (d Decimal) AppendUnscaled(dst []byte) []byte {
 		}
 	}
 	first := from
-	for first+1 < len(dst) && dst[first] == byte(int8(dst[first+1])>>7) {
+	for first+max(width, 1) < len(dst) && dst[first] == byte(int8(dst[first+1])>>7) {
 		first++
 	}
 	return slices.Delete(dst, from, first)
