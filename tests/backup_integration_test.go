@@ -27,8 +27,9 @@ func s3Location(t *testing.T) *url.URL {
 	return u
 }
 
-func TestS3RestoresEverythingThroughKills(t *testing.T) {
-	u := s3Location(t)
+// s3Bucket opens a location with a client of the test's own.
+func s3Bucket(t *testing.T, u *url.URL) *blob.Bucket {
+	t.Helper()
 	secret, _ := u.User.Password()
 	bucket, err := s3blob.OpenBucket(t.Context(), s3.New(s3.Options{
 		BaseEndpoint: new(u.Query().Get("endpoint")), Region: "us-east-1", UsePathStyle: true,
@@ -37,7 +38,12 @@ func TestS3RestoresEverythingThroughKills(t *testing.T) {
 		}),
 	}), u.Host, &s3blob.Options{RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired})
 	must(t, err)
-	restoreThroughKills(place{t, u.String(), blob.PrefixedBucket(bucket, u.Path[1:])})
+	return blob.PrefixedBucket(bucket, u.Path[1:])
+}
+
+func TestS3RestoresEverythingThroughKills(t *testing.T) {
+	u := s3Location(t)
+	restoreThroughKills(place{t, u.String(), s3Bucket(t, u)})
 }
 
 func TestS3sRefusalsAreNamedWithoutTheKeys(t *testing.T) {

@@ -55,6 +55,12 @@ func Read(with *option.List, prefix string) *Options {
 	return o
 }
 
+// In returns options that trust the authorities of one option, which is a path or PEM text.
+// If that was not given, they trust the system's.
+func In(authorities option.Credential) *Options {
+	return &Options{authorities: material{file: authorities}}
+}
+
 // FirstGiven names one of the certificates and keys that were given, or returns "".
 func (o *Options) FirstGiven() string {
 	for _, m := range []material{o.authorities, o.certificate} {

@@ -32,17 +32,23 @@ func (s *Server) URL() string { return "postgres://root@" + s.Addr + "/dev?sslmo
 // Connect opens another connection, which is closed when the test ends.
 func (s *Server) Connect() *Conn {
 	s.t.Helper()
-	c := &Conn{t: s.t}
-	config, err := pgx.ParseConfig(s.URL())
+	return ConnectTo(s.t, s.URL())
+}
+
+// ConnectTo is Connect for any server of PostgreSQL's protocol.
+func ConnectTo(t testing.TB, url string) *Conn {
+	t.Helper()
+	c := &Conn{t: t}
+	config, err := pgx.ParseConfig(url)
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
 	config.ConnectTimeout = patience
 	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { c.Notices = append(c.Notices, n.Message) }
-	if c.PG, err = pgx.ConnectConfig(s.t.Context(), config); err != nil {
-		s.t.Fatal(err)
+	if c.PG, err = pgx.ConnectConfig(t.Context(), config); err != nil {
+		t.Fatal(err)
 	}
-	s.t.Cleanup(func() { _ = c.PG.Close(context.Background()) })
+	t.Cleanup(func() { _ = c.PG.Close(context.Background()) })
 	return c
 }
 

@@ -52,6 +52,9 @@ func (e *Encoder) Append(dst []byte, b *batch.Batch, row int) []byte {
 	return append(dst, '}')
 }
 
+// Printer returns what appends one value of a type, which is not NULL.
+func Printer(t types.Type) func(dst, raw []byte) []byte { return printerOf(t) }
+
 func printerOf(t types.Type) printer {
 	switch {
 	case t.IsArray():

@@ -8,14 +8,20 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/operators/sink"
+	"github.com/weirdb/weir/operators/sink/filesink"
 	"github.com/weirdb/weir/operators/sink/kafkasink"
+	"github.com/weirdb/weir/operators/sink/pgsink"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage/budget"
 )
 
 var byConnector = map[string]sink.Opener{
-	"kafka": kafkasink.Open,
+	"fs":       filesink.OpenDirectory,
+	"jdbc":     pgsink.OpenJDBC,
+	"kafka":    kafkasink.Open,
+	"postgres": pgsink.Open,
+	"s3":       filesink.OpenBucket,
 }
 
 // Open is the sink.Opener of every connector.
