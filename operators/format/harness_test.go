@@ -40,7 +40,9 @@ func declare(t testing.TB, columns, clause string) (*catalog.Relation, *Format, 
 	if err != nil {
 		return nil, nil, err
 	}
-	derive := func(c *catalog.Connector) ([]types.Field, error) { return Derive(context.Background(), c, "t") }
+	derive := func(r *catalog.Relation) ([]types.Field, error) {
+		return Derive(context.Background(), r.Connector, "t")
+	}
 	bound, err := binder.Bind(statements[0], binder.Context{Catalog: catalog.New(), Derive: derive})
 	if err != nil {
 		return nil, nil, err
