@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -184,6 +185,7 @@ func (u *upstream) change(transactions int) {
 // relay starts Debezium, and returns the call that kills it.
 func (u *upstream) relay(options ...string) (kill func()) {
 	c := u.conn.Config()
+	u.awaitStreams("0")
 	cmd := exec.Command(filepath.Join("..", "scripts", "debezium", "run"), append(options,
 		"name=test", "topic.prefix=test", "connector.class=io.debezium.connector.postgresql.PostgresConnector", "plugin.name=pgoutput",
 		"database.hostname="+c.Host, fmt.Sprint("database.port=", c.Port), "database.user="+c.User, "database.password="+c.Password,
@@ -195,7 +197,18 @@ func (u *upstream) relay(options ...string) (kill func()) {
 	must(u.t, cmd.Start())
 	kill = func() { _, _ = cmd.Process.Kill(), cmd.Wait() } // it may be gone
 	u.t.Cleanup(kill)
+	u.awaitStreams("1")
 	return kill
+}
+
+// awaitStreams waits for so many readers of the log. A JVM on a loaded machine starts slowly.
+func (u *upstream) awaitStreams(count string) {
+	const streams = "SELECT count(*) FROM pg_stat_replication JOIN pg_stat_activity a USING (pid) WHERE datname = current_database() AND sent_lsn IS NOT NULL"
+	for deadline := time.Now().Add(3 * time.Minute); u.exec(streams)[0] != count; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			u.t.Fatalf("PostgreSQL has not come to have %s readers of its log", count)
+		}
+	}
 }
 
 // awaitEqual compares a column at a time, so that a failure can be read.
@@ -235,8 +248,7 @@ func TestATableFollowsPostgreSQLThroughDebezium(t *testing.T) {
 	db.Exec("CREATE TABLE described" + columns + ")" + fromAs(tables["described"], "DEBEZIUM ENCODE JSON"))
 	db.Exec("CREATE TABLE bare" + columns + ")" + fromAs(tables["bare"],
 		"DEBEZIUM ENCODE JSON (decimal.handling.mode = 'precise', time.handling.mode = 'adaptive', timestamp.handling.mode = 'adaptive')"))
-	db.Await("SELECT count(*) > 0 FROM described", "t") // and so the registry has the schema
-	kafkatest.Eventually(t, func() error {
+	kafkatest.Eventually(t, func() error { // the registry has the schema
 		_, err := db.Try("CREATE TABLE avro (PRIMARY KEY (id))" + fromAs(tables["avro"], "DEBEZIUM ENCODE AVRO (schema.registry = '"+server.URL+"')"))
 		return err
 	})
