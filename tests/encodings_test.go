@@ -61,6 +61,8 @@ func TestInterleavedSchemaVersionsResolveByName(t *testing.T) {
 	db.Expect("SELECT * FROM seen", want...)
 	db.Expect(`SELECT "offset", reason FROM weir.dead_letters`, "3|schema 77: Schema not found (error 40403)")
 
+	db.Exec("CREATE SECRET word AS 'secret'; ALTER SOURCE items CONNECTOR WITH (schema.registry.password = SECRET word)")
+	expectParts(t, db.Exec("SHOW CREATE SOURCE items")[0], "schema.registry.password = SECRET word)")
 	db.Crash()
 	topic.Produce(1, registeredAvro(t, server, topic.Name+"-value", strings.Replace(itemFirst, "[", `[{"name":"size","type":"string","default":"L"},`, 1), item(6)))
 	db.Exec("ALTER SOURCE items ADD COLUMN size text; CREATE MATERIALIZED VIEW later AS SELECT id, size FROM items WHERE id > 4; FLUSH SOURCES")

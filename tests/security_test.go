@@ -211,3 +211,14 @@ func TestABackupRestoresWithItsKeyOrWithout(t *testing.T) {
 	without.Exec("ALTER SECRET word AS " + literal(password) + "; ALTER SINK s TAKE OVER")
 	expectLoop(without, 2)
 }
+
+func TestSecretsAndSubscriptionsMoveWithTheirSchema(t *testing.T) {
+	t.Parallel()
+	db := weirtest.Start(t)
+	db.Exec(`CREATE SCHEMA a; SET search_path = a; CREATE SECRET word AS 'x'; CREATE TABLE t (id int);
+		CREATE SUBSCRIPTION sub FROM t WITH (retention = '1h'); RESET search_path; ALTER SCHEMA a RENAME TO b; ALTER TABLE b.t RENAME TO u`)
+	db.Expect("SHOW CREATE SECRET b.word", "b.word|CREATE SECRET b.word AS '[REDACTED]'")
+	db.Expect("SHOW CREATE SUBSCRIPTION b.sub", "b.sub|CREATE SUBSCRIPTION b.sub FROM b.u WITH (retention = '1h')")
+	db.Expect("SELECT relname FROM pg_class WHERE relnamespace = 'b'::regnamespace", "u")
+	db.Expect("DROP SCHEMA b CASCADE; SELECT name FROM weir.secrets UNION ALL SELECT name FROM weir.subscriptions")
+}

@@ -21,6 +21,7 @@ func (b *binder) secret(s *parser.Secret) Statement {
 	if !s.Alter {
 		r := &catalog.Relation{Schema: b.creationSchema(s.Name), Name: s.Name.Relation, Kind: catalog.Secret, Sealed: b.seal(where, s.Value)}
 		r.SQL = "CREATE SECRET " + parser.Quote(r.Name) + " AS '" + option.Redacted + "'"
+		b.qualify(r, nil)
 		return &Create{Relation: r, IfNotExists: s.IfNotExists}
 	}
 	r, sealed := b.relationOfKind(s.Name, catalog.Secret, "ALTER"), b.seal(where, s.Value)

@@ -45,6 +45,8 @@ func Renamed(sql string, own catalog.Name, names map[catalog.Name]catalog.Name) 
 		if s.Query != nil {
 			r.walk(s.Query, nil)
 		}
+	case *Secret:
+		r.rename(s.Name, own, false)
 	case *CreateIndex:
 		if s.Name.Schema == "" { // it needs none, for it is in its relation's
 			own.Schema = catalog.Public
