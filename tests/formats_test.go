@@ -66,7 +66,7 @@ func expectSame(got, want *weirtest.Server) {
 	queries := []string{
 		"SELECT name, row_count, checksum FROM weir.sinks", "SELECT name, state, error_count > 0 FROM weir.views",
 		"SELECT name, offsets, dead_letters FROM weir.sources", `SELECT source, partition, "offset", raw FROM weir.dead_letters`,
-		"SELECT id FROM shops WHERE name = 'branch'",
+		"SELECT id FROM shops WHERE name = 'branch'", "SELECT name, changes FROM weir.subscriptions",
 	}
 	for _, name := range append(want.Exec("SHOW TABLES"), want.Exec("SHOW MATERIALIZED VIEWS")...) {
 		queries = append(queries, "SELECT * FROM "+name)

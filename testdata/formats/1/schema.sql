@@ -34,3 +34,11 @@ CREATE MATERIALIZED VIEW nested AS SELECT ROW(id, name) AS pair, jsonb_build_obj
 CREATE TABLE ticks (at timestamp, n int DEFAULT 1, WATERMARK FOR at AS at - interval '1 hour') APPEND ONLY;
 CREATE MATERIALIZED VIEW daily AS
   SELECT window_start, sum(n) FROM TUMBLE(ticks, at, interval '1 day') GROUP BY window_start EMIT ON WINDOW CLOSE;
+
+CREATE SUBSCRIPTION shop_changes FROM shops WITH (retention = '200 years');
+CREATE MATERIALIZED VIEW nearest AS SELECT l.shop, s.name FROM latest l ASOF LEFT JOIN shops s ON s.id <= l.shop;
+CREATE MATERIALIZED VIEW neighbours AS SELECT l.shop, s.id FROM latest l JOIN shops s ON s.id BETWEEN l.shop - 1 AND l.shop + 1;
+CREATE MATERIALIZED VIEW history AS WITH c AS CHANGELOG FROM shops SELECT id, name, changelog_op FROM c;
+CREATE MATERIALIZED VIEW filled AS SELECT at, n FROM GAP_FILL(ticks, at, interval '6 hours', LOCF(n));
+CREATE TABLE named (id int PRIMARY KEY, name text);
+CREATE SINK naming INTO named FROM shops;
