@@ -58,8 +58,9 @@ func New(total int64) *Budget {
 // state far larger than memory.
 func (b *Budget) KeepNoCaches() { b.cold.Store(true) }
 
-// executable is what the program's own pages take, once all its code has run.
-const executable = 60 << 20
+// executable is what the pages of the program and its libraries take. The kernel may map
+// them all, whether or not their code ever runs.
+const executable = 70 << 20
 
 // Limit returns a pool's share in bytes. The pools that fill whatever they are given
 // share only what the executable leaves, which matters in a small budget.
