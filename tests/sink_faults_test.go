@@ -98,7 +98,7 @@ func TestACrashAtEachStepOfASinksCommitConverges(t *testing.T) {
 	db.Exec(counter + "CREATE SINK s FROM t" + to(topic, "PLAIN"))
 	var fatal atomic.Int32
 	reached, killed := make(chan struct{}), make(chan struct{})
-	broker.Cluster().Control(func(r kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
+	broker.Cluster().Control(func(r kmsg.Request) (kmsg.Response, error, bool) {
 		if fatal.CompareAndSwap(int32(r.Key())+1, 0) {
 			reached <- struct{}{}
 			<-killed
@@ -158,7 +158,7 @@ func TestALargeViewReachesASlowBrokerOnceAcrossARestart(t *testing.T) {
 	broker, topic, db := ownBroker(t, 2)
 	db.Exec("CREATE TABLE t (id int PRIMARY KEY, pad text); CREATE MATERIALIZED VIEW n AS SELECT count(*) FROM t")
 	db.Exec(fmt.Sprintf("INSERT INTO t SELECT g, repeat('x', 400) FROM generate_series(0, %d) g", rows-1))
-	broker.Cluster().ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
+	broker.Cluster().ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 		broker.Cluster().SleepControl(func() { time.Sleep(400 * time.Millisecond) })
 		return nil, nil, false
 	})
@@ -197,7 +197,7 @@ func TestASinkThatIsTooFarBehindIsSuspendedAndCanBeResynchronised(t *testing.T) 
 	db.Tolerated = append(db.Tolerated, "too far behind")
 	var refusing atomic.Bool
 	refusing.Store(true)
-	broker.Cluster().ControlKey(kmsg.InitProducerID.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // kfake's signature
+	broker.Cluster().ControlKey(kmsg.InitProducerID.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
 		broker.Cluster().KeepControl()
 		response := r.ResponseKind().(*kmsg.InitProducerIDResponse)
 		response.ErrorCode = kerr.TransactionalIDAuthorizationFailed.Code

@@ -127,11 +127,11 @@ func (b *binder) checkUpsertFormat(where place, r *catalog.Relation, c *parser.C
 	case c.AppendOnly.Given:
 		panic(b.fail(where, errAppendOnly(format)))
 	case len(r.Key) == 0:
-		panic(b.fail(where, invalidTable("%s needs a primary key", format).WithHint(keys)))
+		panic(b.fail(where, invalidTable("%s needs a primary key", format).WithHint("%s", keys)))
 	}
 	for _, i := range r.Key {
 		if column := r.Columns[i]; column.Origin != catalog.FromValue && (column.Origin != catalog.FromKey || len(r.Key) > 1 || r.Upsert.Follows) {
-			panic(b.fail(where, invalidTable(`%s cannot have column "%s" in this primary key`, format, column.Name).WithHint(keys)))
+			panic(b.fail(where, invalidTable(`%s cannot have column "%s" in this primary key`, format, column.Name).WithHint("%s", keys)))
 		}
 	}
 }

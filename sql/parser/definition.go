@@ -89,9 +89,10 @@ func Unwrap(expression string) string {
 	}
 	depth := 0
 	for _, token := range scanned.Tokens {
-		if token.Token == '(' {
+		switch token.Token {
+		case '(':
 			depth++
-		} else if token.Token == ')' {
+		case ')':
 			depth--
 		}
 		if depth == 0 && int(token.End) < len(expression) {

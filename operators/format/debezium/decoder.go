@@ -33,9 +33,10 @@ type Table struct {
 func NewTable(r *catalog.Relation) *Table {
 	t := &Table{key: r.Key}
 	for i, c := range r.Columns {
-		if c.Origin == catalog.FromValue {
+		switch c.Origin {
+		case catalog.FromValue:
 			t.Row, t.row = append(t.Row, c), append(t.row, i)
-		} else if c.Origin == catalog.FromChange {
+		case catalog.FromChange:
 			t.change = i
 		}
 	}

@@ -147,9 +147,10 @@ func compileFiles(ctx context.Context, files catalog.SchemaFiles) (all []protore
 func checkDepth(source []byte) error {
 	depth := 0
 	for _, c := range source {
-		if c == '}' {
+		switch c {
+		case '}':
 			depth = max(depth-1, 0)
-		} else if c == '{' {
+		case '{':
 			if depth++; depth > maxBraces {
 				return fmt.Errorf("its braces nest more than %d levels deep", maxBraces)
 			}
