@@ -128,7 +128,7 @@ func TestALateRestoreMovesToAMirrorWithOtherOffsets(t *testing.T) {
 
 	db.Exec("RESUME")
 	db.Refuse("FLUSH SOURCES", "55000", "mirror")
-	db.Refuse("ALTER SOURCE clicks CONNECTOR WITH (topic = '"+newTopic(t, 1).Name+"')", "55000", "PAUSE")
+	db.Refuse("ALTER SOURCE clicks CONNECTOR WITH (topic = '"+kafkatest.NewTopic(t, mirror.Broker, 1).Name+"')", "55000", "PAUSE")
 	db.Exec(fmt.Sprintf("PAUSE; ALTER SOURCE clicks RESUME AT OFFSETS (0 = %d)", mirrored))
 	db.Crash()
 	db.Exec("RESUME; FLUSH SOURCES")

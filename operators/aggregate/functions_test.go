@@ -32,7 +32,7 @@ var families = []string{
 	"var_pop(n) var_samp(n) variance(x) stddev_pop(x) stddev_samp(y) stddev(y)/keep sum(n) sum(x)",
 	"covar_pop(y,x) covar_samp(y,x) corr(y,x) regr_count(y,x) regr_avgx(y,x) regr_avgy(y,x) regr_sxx(y,x) regr_syy(y,x) regr_sxy(y,x) regr_slope(y,x) regr_intercept(y,x) regr_r2(y,x)",
 	"any_value(s) first_value(s;i,-x) last_value(s;-i) arg_min(s,i) arg_max(s,i;x)/keep",
-	"array_agg(s) array_agg(i;-s,x)/keep string_agg(s,d;i) jsonb_agg(i;s) jsonb_object_agg(id,i) jsonb_object_agg(p,i;-s)",
+	"array_agg(s) array_agg(i;-s,x)/keep string_agg(s,d;i) jsonb_agg(i;s) jsonb_object_agg(id,i) jsonb_object_agg(p,i;-s) json_agg(i;-s) json_object_agg(id,i)",
 	"count(!s) approx_count_distinct(!i) sum(!n)/keep bit_xor(!i) regr_slope(!y,x) array_agg(!s;-s) string_agg(!s,d)",
 	"percentile_cont(x,p;x) percentile_disc(s,p;-s) approx_percentile(y,p;y)/keep mode(s;s) mode(i;-i)/keep",
 }
@@ -233,13 +233,13 @@ func twinList(t *testing.T, name string, firsts, seconds []types.Value, to types
 				raw = append(raw, seconds[i].Raw...)
 			}
 			raw = append(raw, v.Raw...)
-		case "jsonb_agg":
+		case "jsonb_agg", "json_agg":
 			items = append(items, json(v))
 		default:
 			items = append(items, fmt.Sprintf("%q:%s", v, json(seconds[i])))
 		}
 	}
-	if brackets := map[string]string{"jsonb_agg": "[%s]", "jsonb_object_agg": "{%s}"}[name]; brackets != "" {
+	if brackets := map[string]string{"jsonb_agg": "[%s]", "json_agg": "[%s]", "jsonb_object_agg": "{%s}", "json_object_agg": "{%s}"}[name]; brackets != "" {
 		return optest.Value(t, to, fmt.Sprintf(brackets, strings.Join(items, ",")))
 	}
 	return types.Value{Type: to, Raw: raw}

@@ -86,7 +86,8 @@ public final class Harness {
 
   private static TableDescriptor sink() throws IOException {
     Properties options = load("sink.properties");
-    TableDescriptor.Builder sink = TableDescriptor.forConnector((String) options.remove("connector"));
+    String connector = (String) options.remove("connector");
+    TableDescriptor.Builder sink = TableDescriptor.forConnector(connector);
     options.forEach((name, value) -> sink.option((String) name, (String) value));
     return sink.build();
   }
