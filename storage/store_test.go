@@ -139,7 +139,7 @@ func TestWritesAndReadsAllocateNothingPerKey(t *testing.T) {
 func TestSlowReadersPinFewMemtables(t *testing.T) {
 	const keys = 4000 // which commit as a batch, and fill a memtable in four epochs
 	s := open(t, t.TempDir())
-	for e := range barrier.Epoch(40) {
+	for e := range barrier.Epoch(60) {
 		must(t, commitKeys(s, e+1, keys, false))
 		snapshot := s.Snapshot()
 		defer snapshot.Release()
@@ -150,7 +150,8 @@ func TestSlowReadersPinFewMemtables(t *testing.T) {
 			t.Fatal(reader.Err())
 		}
 	}
-	if pinned := s.durable.db.Metrics().MemTable.ZombieSize; pinned > 4*s.durable.options.MemTableSize {
+	// Up to three go unnoticed, and three more may be in use or waiting for their flush by then.
+	if pinned := s.durable.db.Metrics().MemTable.ZombieSize; pinned > 6*s.durable.options.MemTableSize {
 		t.Errorf("the readers pin %d MiB of memtables", pinned>>20)
 	}
 }
