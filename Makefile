@@ -1,6 +1,8 @@
 # The invariants tag checks the stream of every operator against its plan.
 TEST := go test -tags invariants
 CONCURRENT := ./barrier/... ./storage/... ./operators/kafka/... ./engine/...
+# These are named first, so that the others run beside them.
+SLOWEST := ./tests ./engine
 
 .PHONY: build run test race integration lint bench clean
 
@@ -11,7 +13,7 @@ run: build ## Run the demo
 	bin/weir demo $(ARGS)
 
 test: ## Run the tests that need nothing but Go
-	$(TEST) ./...
+	$(TEST) $(SLOWEST) ./...
 
 race: ## Run the tests of the concurrent packages under the race detector
 	$(TEST) -race $(CONCURRENT)
