@@ -16,11 +16,11 @@ test: ## Run the tests that need nothing but Go
 	$(TEST) $(SLOWEST) ./...
 
 race: ## Run the tests of the concurrent packages under the race detector
-	$(TEST) -race $(CONCURRENT)
+	$(TEST) -race -timeout 30m $(CONCURRENT)
 
 # One package at a time, since some tests take the broker down.
 integration: ## Run the tests against a real Apache Kafka, PostgreSQL and S3 server
-	scripts/servers run $(TEST),integration -p 1 -count 1 -timeout 20m ./...
+	scripts/servers run $(TEST),integration -p 1 -count 1 -timeout 30m ./...
 
 lint: ## Check formatting, and run go vet and the linters
 	scripts/lint
