@@ -15,8 +15,9 @@ run: build ## Run the demo
 test: ## Run the tests that need nothing but Go
 	$(TEST) $(SLOWEST) ./...
 
+# The transcripts and the counts of reads have one client each, and would take a quarter of an hour.
 race: ## Run the tests of the concurrent packages under the race detector
-	$(TEST) -race -timeout 30m $(CONCURRENT)
+	$(TEST) -race -timeout 30m -skip 'TestTranscripts|ReadsFollow' $(CONCURRENT)
 
 # One package at a time, since some tests take the broker down.
 integration: ## Run the tests against a real Apache Kafka, PostgreSQL and S3 server
