@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
+	"github.com/weirdb/weir/cmd/weir-bench/report"
 	"github.com/weirdb/weir/cmd/weir-bench/server"
 	"github.com/weirdb/weir/cmd/weir-bench/topic"
 )
@@ -48,12 +49,15 @@ func (in *ingest) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if queries[0].ReadsClock() {
+		return fmt.Errorf("%s depends on the clock, so its runs cannot be compared", in.query)
+	}
 	dir, err := os.MkdirTemp("", "weir-bench-schemas-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	var first digest
+	var first report.Digest
 	for i, e := range nexmark.Encodings() {
 		clause := e.Name
 		if path := filepath.Join(dir, e.Name); e.Schema != "" {
@@ -76,13 +80,13 @@ func (in *ingest) run(ctx context.Context, out io.Writer) error {
 }
 
 // measure fills a topic, which it deletes again, and reads that on a new server for each run.
-func (in *ingest) measure(ctx context.Context, e nexmark.Encoding, clause string, q nexmark.Query, out io.Writer) (result digest, err error) {
+func (in *ingest) measure(ctx context.Context, e nexmark.Encoding, clause string, q nexmark.Query, out io.Writer) (result report.Digest, err error) {
 	producer, err := topic.Open(ctx, in.broker, fmt.Sprintf("encodings-%s-%d", e.Name, os.Getpid()), fillLinger)
 	if err != nil {
 		return result, err
 	}
 	defer producer.Close()
-	generator, bytes := nexmark.NewGenerator(1), 0
+	generator, bytes := timedInput(in.events, 1).generator(), 0
 	var event []byte
 	err = producer.Fill(ctx, in.events, func(dst []byte, n int64) []byte {
 		event = generator.Append(event[:0], n)
@@ -92,10 +96,10 @@ func (in *ingest) measure(ctx context.Context, e nexmark.Encoding, clause string
 	})
 	for run := 0; run < in.runs && err == nil; run++ {
 		err = server.With(ctx, in.weir, func(s *server.Server) error {
-			if err := s.CreateSourceAs(ctx, nexmark.Table, nexmark.Columns(nexmark.Postgres), in.broker, producer.Name, clause); err != nil {
+			if err := declareNexmark(ctx, s, q, in.broker, producer.Name, clause); err != nil {
 				return err
 			}
-			usage, err := s.Measure(ctx, "CREATE SINK output AS\n"+q.SQL(nexmark.Postgres)+blackhole)
+			usage, err := s.Measure(ctx, "CREATE SINK output AS\n"+q.SQL(nexmark.Weir)+blackhole)
 			if err == nil {
 				err = checkConsumed(ctx, s, in.events)
 			}

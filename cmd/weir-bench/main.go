@@ -29,7 +29,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	var weir string
 	root := throughputCommand(&weir)
-	root.AddCommand(latencyCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir), encodingsCommand(&weir), sinkCommand(&weir))
+	root.AddCommand(reportCommand(), latencyCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir), encodingsCommand(&weir), sinkCommand(&weir))
 	root.PersistentFlags().StringVar(&weir, "weir", besideSelf("weir"), "the weir binary")
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.CompletionOptions.DisableDefaultCmd = true

@@ -8,10 +8,15 @@ import (
 
 	"github.com/weirdb/weir/cmd/weir-bench/client"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
+	"github.com/weirdb/weir/cmd/weir-bench/topic"
 )
 
-// referenceEvents is the length of the input on which weir must agree with PostgreSQL.
-const referenceEvents = 200_000
+// The input on which weir must agree with PostgreSQL. At this rate it closes many windows,
+// and no two events have the same time, so no order by time has ties.
+const (
+	referenceEvents = 200_000
+	referenceRate   = 1000
+)
 
 // A reference is a connection to PostgreSQL with an input's events in a temporary table.
 type reference struct {
@@ -19,19 +24,23 @@ type reference struct {
 	postgres client.Conn
 }
 
-// loadReference has PostgreSQL parse the same JSON that the topic holds.
-func loadReference(ctx context.Context, in input, seed uint64) (*reference, error) {
+// loadReference fills a topic, and has PostgreSQL parse the same JSON. The table
+// watermark has the final one, which the partition that ends earliest sets.
+func loadReference(ctx context.Context, broker string, seed uint64) (*reference, error) {
 	url, err := serverAddress(postgresVariable)
 	if err != nil {
 		return nil, err
 	}
-	r := &reference{input: in}
+	r := &reference{input: input{events: referenceEvents, rate: referenceRate, seed: seed}}
+	if r.input, err = r.input.fill(ctx, broker); err != nil {
+		return nil, err
+	}
 	if r.postgres, err = client.Connect(ctx, url); err != nil {
 		return nil, err
 	}
 	var lines []byte
-	generator := nexmark.NewGenerator(seed)
-	for n := range in.events {
+	generator := r.input.generator()
+	for n := range r.input.events {
 		lines = append(generator.Append(lines, n), '\n')
 	}
 	err = r.postgres.Exec(ctx, "CREATE TEMPORARY TABLE lines (line json)")
@@ -41,7 +50,8 @@ func loadReference(ctx context.Context, in input, seed uint64) (*reference, erro
 	if err == nil {
 		err = r.postgres.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY TABLE %[1]s %[2]s;
 			INSERT INTO %[1]s SELECT e.* FROM lines, json_populate_record(NULL::%[1]s, line) AS e;
-			ANALYZE %[1]s`, nexmark.Table, nexmark.Columns(nexmark.Postgres)))
+			CREATE TEMPORARY TABLE watermark AS SELECT date_time - %[3]s FROM %[1]s ORDER BY date_time DESC OFFSET %[4]d LIMIT 1;
+			ANALYZE %[1]s`, nexmark.Table, nexmark.Columns(nexmark.Postgres), nexmark.WatermarkDelay, topic.Partitions-1))
 	}
 	if err != nil {
 		r.close()
@@ -58,7 +68,8 @@ func (r *reference) close() {
 
 // compare checks sorted rows against PostgreSQL's answer to the query.
 func (r *reference) compare(ctx context.Context, q nexmark.Query, rows []string) error {
-	want, err := r.postgres.SortedRows(ctx, q.SQL(nexmark.Postgres))
+	want, err := r.postgres.SortedRows(ctx, "BEGIN;"+q.Setup(nexmark.Postgres)+";"+q.SQL(nexmark.Postgres))
+	err = errors.Join(err, r.postgres.Exec(ctx, "ROLLBACK"))
 	if err != nil {
 		return fmt.Errorf("ask PostgreSQL: %w", err)
 	}

@@ -29,7 +29,7 @@ func sinkCommand(weir *string) *cobra.Command {
 			t.weir = *weir
 			queries, err := nexmark.Queries("q0")
 			if err = errors.Join(err, t.validate()); err == nil {
-				err = t.prepare(cmd.Context())
+				err = t.prepare(cmd.Context(), t.events, t.engines)
 			}
 			for run := 0; run < runs*len(t.engines) && err == nil; run++ {
 				err = t.runSink(cmd.Context(), queries[0], t.engines[run%len(t.engines)], cmd.OutOrStdout())
@@ -56,8 +56,8 @@ func (t *throughput) runSink(ctx context.Context, q nexmark.Query, engine string
 	var usage meter.Usage
 	if engine == report.Weir {
 		create := fmt.Sprintf("CREATE SINK output AS\n%s WITH (connector = 'kafka', properties.bootstrap.server = '%s', topic = '%s') FORMAT PLAIN ENCODE JSON; FLUSH SINKS",
-			q.SQL(nexmark.Postgres), t.broker, output.Name)
-		usage, err = t.consume(ctx, t.timed, create, func(*server.Server) error { return nil })
+			q.SQL(nexmark.Weir), t.broker, output.Name)
+		usage, err = t.consume(ctx, pass{input: t.timed, query: q, create: create}, func(*server.Server) error { return nil })
 	} else {
 		usage, err = t.harness.Run(ctx, flink.Job{Query: q, Backend: flink.RocksDB, Broker: t.broker, Topic: t.timed.topic, Events: t.events, Output: output.Name})
 	}

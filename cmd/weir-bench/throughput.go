@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 	"time"
@@ -16,39 +19,34 @@ import (
 	"github.com/weirdb/weir/cmd/weir-bench/flink"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
 	"github.com/weirdb/weir/cmd/weir-bench/report"
-	"github.com/weirdb/weir/cmd/weir-bench/topic"
 )
 
-const (
-	minEvents  = 10_000                // enough for every query to return rows
-	fillLinger = 50 * time.Millisecond // long enough to fill every batch
-	longRun    = 3 * time.Minute       // the most that Flink should need for a query
-)
+// longRun is the most that Flink should need for a query.
+const longRun = 3 * time.Minute
 
-var flinkBackends = map[string]flink.Backend{report.Flink: flink.RocksDB, report.FlinkHashMap: flink.HashMap}
+var (
+	weirEngine    = regexp.MustCompile(`^` + report.Weir + `(@\d.*)?$`)
+	flinkBackends = map[string]flink.Backend{report.Flink: flink.RocksDB, report.FlinkHashMap: flink.HashMap}
+)
 
 // throughput is a run of the Nexmark benchmark.
 type throughput struct {
-	weir     string
-	queries  []string
-	engines  []string
-	events   int64
-	seed     uint64
-	check    bool
-	jsonPath string
+	weir                          string
+	queries, engines              []string
+	events                        int64
+	eventsFor                     map[string]int64
+	seed                          uint64
+	check, keepFlink              bool
+	jsonPath, svgPath, profileDir string
+
+	weirBuild string
+	results   report.Results
 
 	// Set by prepare, as far as the engines need them.
 	broker    string
-	weirBuild string
 	harness   flink.Harness
 	timed     input
 	reference *reference
-}
-
-// An input is a topic that holds the first events of the Nexmark stream.
-type input struct {
-	topic  string
-	events int64
 }
 
 func throughputCommand(weir *string) *cobra.Command {
@@ -64,14 +62,19 @@ func throughputCommand(weir *string) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&t.queries, "queries", nil, "the queries to run, such as q0,q4 (default all)")
-	flags.StringSliceVar(&t.engines, "engines", []string{report.Weir, report.Flink, report.FlinkHashMap}, "the engines to run")
+	flags.StringSliceVar(&t.engines, "engines", []string{report.Weir, report.Flink, report.FlinkHashMap}, "the engines to run; weir@768MiB is weir with that --memory")
 	flags.Int64Var(&t.events, "events", 10_000_000, "the number of events")
+	flags.StringToInt64Var(&t.eventsFor, "events-for", nil, "other numbers of events for some queries, such as q9=4000000,q16=4000000")
 	flags.Uint64Var(&t.seed, "seed", 1, "the seed of the events")
 	flags.BoolVar(&t.check, "check", true, "also run weir with a view, and check its results")
-	flags.StringVar(&t.jsonPath, "json", "", "write the results to this file, and skip the queries that it has already")
+	flags.StringVar(&t.jsonPath, "json", "", "write the results to this file, and skip the runs that it has already")
+	flags.BoolVar(&t.keepFlink, "keep-flink", false, "keep Flink's runs in that file when weir has been rebuilt")
+	flags.StringVar(&t.svgPath, "svg", "", svgUsage)
+	flags.StringVar(&t.profileDir, "profile", "", "save a CPU profile of each timed run of weir in this directory")
 	return cmd
 }
 
+// run goes on after a query that fails, so that one failure does not cost a long run.
 func (t *throughput) run(ctx context.Context, out io.Writer) error {
 	queries, err := nexmark.Queries(t.queries...)
 	if err != nil {
@@ -80,158 +83,157 @@ func (t *throughput) run(ctx context.Context, out io.Writer) error {
 	if err := t.validate(); err != nil {
 		return err
 	}
-	results, err := t.resume()
-	if err != nil {
+	if err := t.resume(); err != nil {
 		return err
 	}
-	queries = slices.DeleteFunc(queries, func(q nexmark.Query) bool {
-		done := results.Has(t.newResult(q), t.engines)
-		if done {
-			log.Printf("%s: already in %s", q.Name, t.jsonPath)
-		}
-		return done
-	})
-
-	if len(queries) > 0 {
-		defer func() { t.reference.close() }()
-		if err := t.prepare(ctx); err != nil {
-			return err
-		}
-	}
+	defer func() { t.reference.close() }()
+	var failures error
 	for _, q := range queries {
-		result, err := t.runQuery(ctx, q)
-		if err != nil {
-			return err
+		result := t.results.Resume(report.Result{
+			Query: q.Name, Events: cmp.Or(t.eventsFor[q.Name], t.events), Seed: t.seed, WeirBuild: t.weirBuild, WeirOnly: !q.RunsOnFlink(),
+		}, t.check)
+		engines := result.Lacks(t.engines)
+		if len(engines) == 0 {
+			log.Printf("%s: nothing is left to run", q.Name)
+			continue
 		}
-		results.Put(result)
-		if err := t.save(results); err != nil {
-			return err
+		if err := t.prepare(ctx, result.Events, engines); err != nil {
+			return errors.Join(failures, err)
+		}
+		if err := t.runQuery(ctx, q, result, engines); ctx.Err() != nil {
+			return errors.Join(failures, ctx.Err())
+		} else if err != nil {
+			log.Printf("%s failed: the reason follows the results", q.Name)
+			failures = errors.Join(failures, err)
 		}
 	}
-	return results.Print(out)
+	return errors.Join(present(t.results, out, t.svgPath), failures)
 }
 
+// validate also adds the view to the engines, if weir is to be checked.
 func (t *throughput) validate() error {
-	if t.events < minEvents {
-		return fmt.Errorf("--events must be at least %d", minEvents)
+	least := t.events
+	for name, events := range t.eventsFor {
+		if queries, err := nexmark.Queries(name); err != nil || queries[0].Name != name {
+			return fmt.Errorf("--events-for: unknown query %q", name)
+		}
+		least = min(least, events)
 	}
-	unknown := func(engine string) bool { return engine != report.Weir && flinkBackends[engine] == "" }
+	if least < minEvents {
+		return fmt.Errorf("the number of events must be at least %d", minEvents)
+	}
+	unknown := func(engine string) bool { return !weirEngine.MatchString(engine) && flinkBackends[engine] == "" }
 	if len(t.engines) == 0 || slices.ContainsFunc(t.engines, unknown) {
-		return fmt.Errorf("--engines takes %s, %s and %s, not %q", report.Weir, report.Flink, report.FlinkHashMap, t.engines)
+		return fmt.Errorf("--engines takes %s, %s@SIZE, %s and %s, not %q", report.Weir, report.Weir, report.Flink, report.FlinkHashMap, t.engines)
 	}
-	if !slices.Contains(t.engines, report.Weir) {
+	at := slices.IndexFunc(t.engines, report.IsWeir)
+	if at < 0 {
 		t.check = false
 		return nil
 	}
+	if t.check {
+		t.engines = slices.Insert(t.engines, at, report.WeirView) // first, since the others are compared with it
+	}
+
 	binary, err := os.ReadFile(t.weir)
 	if err != nil {
 		return fmt.Errorf("%w: run `make build`, or name the binary with --weir", err)
 	}
 	t.weirBuild = fmt.Sprintf("%.8x", sha256.Sum256(binary))
-	return nil
+	if t.profileDir == "" {
+		return nil
+	}
+	return os.MkdirAll(t.profileDir, 0o777)
 }
 
-// resume returns the saved results, but for those of another build of weir.
-func (t *throughput) resume() (report.Results, error) {
-	if t.jsonPath == "" {
-		return nil, nil
-	}
-	results, err := report.Load(t.jsonPath)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.save(results); err != nil { // better to learn now that it cannot be written
-		return nil, err
-	}
-	return slices.DeleteFunc(results, func(r report.Result) bool {
-		stale := t.weirBuild != "" && r.WeirBuild != "" && r.WeirBuild != t.weirBuild
-		if stale {
-			log.Printf("%s: dropping the result of another build of weir", r.Query)
-		}
-		return stale
-	}), nil
-}
-
-func (t *throughput) save(results report.Results) error {
+// resume loads the saved results, but for those of another build of weir.
+func (t *throughput) resume() (err error) {
 	if t.jsonPath == "" {
 		return nil
 	}
-	return results.Save(t.jsonPath)
+	if t.results, err = report.Load(t.jsonPath); err != nil {
+		return err
+	}
+	if err := t.save(); err != nil { // better to learn now that it cannot be written
+		return err
+	}
+	var kept report.Results
+	for _, r := range t.results {
+		if t.weirBuild != "" && r.WeirBuild != "" && r.WeirBuild != t.weirBuild {
+			log.Printf("%s: dropping the result of another build of weir", r.Query)
+			if r.DropWeir(); !t.keepFlink {
+				continue
+			}
+		}
+		kept = append(kept, r)
+	}
+	t.results = kept
+	return nil
 }
 
-func (t *throughput) newResult(q nexmark.Query) report.Result {
-	return report.Result{Query: q.Name, Events: t.events, Seed: t.seed, WeirBuild: t.weirBuild, Checked: t.check}
+func (t *throughput) save() error {
+	if t.jsonPath == "" {
+		return nil
+	}
+	return t.results.Save(t.jsonPath)
 }
 
-func (t *throughput) prepare(ctx context.Context) (err error) {
+// prepare provides what the engines need for so many events, and an earlier call has not.
+func (t *throughput) prepare(ctx context.Context, events int64, engines []string) (err error) {
 	if t.broker, err = serverAddress(kafkaVariable); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(t.engines, func(engine string) bool { return engine != report.Weir }) {
+	if t.harness == (flink.Harness{}) && slices.ContainsFunc(engines, func(engine string) bool { return !report.IsWeir(engine) }) {
 		log.Print("preparing Flink")
 		if t.harness, err = flink.Build(ctx); err != nil {
 			return err
 		}
 	}
-	if t.check {
-		short, err := t.fill(ctx, min(t.events, referenceEvents))
-		if err != nil {
-			return err
-		}
-		if t.reference, err = loadReference(ctx, short, t.seed); err != nil {
+	if t.reference == nil && slices.Contains(engines, report.WeirView) {
+		if t.reference, err = loadReference(ctx, t.broker, t.seed); err != nil {
 			return err
 		}
 	}
-	t.timed, err = t.fill(ctx, t.events)
+	if t.timed.events == events {
+		return nil
+	}
+	t.timed, err = timedInput(events, t.seed).fill(ctx, t.broker)
 	return err
 }
 
-// fill names the topic after a sample of its events, so that the topic of
-// another seed, or of an older generator, is never taken for it.
-func (t *throughput) fill(ctx context.Context, events int64) (input, error) {
-	generator := nexmark.NewGenerator(t.seed)
-	var sample []byte
-	for n := range int64(minEvents) {
-		sample = generator.Append(sample, n)
-	}
-	in := input{topic: fmt.Sprintf("nexmark-%d-%.4x", events, sha256.Sum256(sample)), events: events}
-	log.Printf("preparing topic %s", in.topic)
-	producer, err := topic.Open(ctx, t.broker, in.topic, fillLinger)
-	if err != nil {
-		return input{}, err
-	}
-	defer producer.Close()
-	return in, producer.Fill(ctx, events, generator.Append)
-}
-
-func (t *throughput) runQuery(ctx context.Context, q nexmark.Query) (report.Result, error) {
-	result := t.newResult(q)
-	for _, engine := range t.engines {
+func (t *throughput) runQuery(ctx context.Context, q nexmark.Query, result report.Result, engines []string) error {
+	for _, engine := range engines {
 		syscall.Sync() // so that no engine waits for the disk on account of what came before
+		var run report.Run
 		var err error
-		if engine == report.Weir {
-			err = t.runWeir(ctx, q, &result)
-		} else {
-			err = t.runFlink(ctx, q, engine, &result)
+		switch {
+		case engine == report.WeirView:
+			run, err = t.runWeirView(ctx, q)
+		case report.IsWeir(engine):
+			run, err = t.runWeirSink(ctx, q, engine, result)
+		default:
+			run, err = t.runFlink(ctx, q, engine)
 		}
 		if err != nil {
-			return result, fmt.Errorf("%s on %s: %w", q.Name, engine, err)
+			return fmt.Errorf("%s on %s: %w", q.Name, engine, err)
 		}
+		run.Ended = time.Now().UTC().Truncate(time.Second)
+		result.Add(engine, run)
 		log.Printf("%s on %s: %.0f events/s", q.Name, engine, result.Runs[engine].EPS)
+		t.results.Put(result)
+		if err := t.save(); err != nil {
+			return err
+		}
 	}
-	return result, nil
+	return nil
 }
 
-func (t *throughput) runFlink(ctx context.Context, q nexmark.Query, engine string, result *report.Result) error {
+func (t *throughput) runFlink(ctx context.Context, q nexmark.Query, engine string) (report.Run, error) {
 	usage, err := t.harness.Run(ctx, flink.Job{
 		Query: q, Backend: flinkBackends[engine], Broker: t.broker, Topic: t.timed.topic, Events: t.timed.events,
 	})
-	if err != nil {
-		return err
-	}
 	if usage.Seconds > longRun.Seconds() {
-		log.Printf("%s on %s took over %v: give this query fewer --events", q.Name, engine, longRun)
+		log.Printf("%s on %s took over %v: give it fewer events with --events-for", q.Name, engine, longRun)
 	}
-	result.Add(engine, usage)
-	return nil
+	return report.Run{Usage: usage}, err
 }

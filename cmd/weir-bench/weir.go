@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"path/filepath"
+	"strings"
 
 	"github.com/weirdb/weir/cmd/weir-bench/meter"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
@@ -11,73 +15,130 @@ import (
 	"github.com/weirdb/weir/cmd/weir-bench/server"
 )
 
-const blackhole = "WITH (connector = 'blackhole')"
+const (
+	blackhole = "WITH (connector = 'blackhole')"
+	// bidderTotals is what does not depend on the clock, in the view of a query that reads it.
+	bidderTotals = "SELECT bidder, sum(bids) AS bids FROM answer GROUP BY bidder"
+	// clockWindow is the length of that query's windows, in seconds.
+	clockWindow = 10
+)
 
-// A digest is what a blackhole sink keeps of its input.
-type digest struct{ rows, checksum int64 }
+// A pass is one reading of an input, by a new server.
+type pass struct {
+	input  input
+	query  nexmark.Query
+	create string // the statement that reads it
+	budget string // if not the usual one
+	// profile, if set, is the file for a CPU profile of the statement.
+	profile string
+}
 
-// runWeir times the query into a sink. To check that result, it then times the
-// query into a view, which must have the same digest, and on a short input
-// compares a view with PostgreSQL.
-func (t *throughput) runWeir(ctx context.Context, q nexmark.Query, result *report.Result) error {
-	createSink := "CREATE SINK output AS\n" + q.SQL(nexmark.Postgres) + blackhole
-	createView := "CREATE MATERIALIZED VIEW answer AS\n" + q.SQL(nexmark.Postgres)
-
-	var sink, view digest
-	usage, err := t.consume(ctx, t.timed, createSink, func(s *server.Server) (err error) {
-		sink, err = readDigest(ctx, s)
-		return err
-	})
-	if err != nil {
-		return err
+func (t *throughput) timedPass(q nexmark.Query, engine, create string) pass {
+	p := pass{input: t.timed, query: q, create: create}
+	_, p.budget, _ = strings.Cut(engine, "@")
+	if t.profileDir != "" {
+		p.profile = filepath.Join(t.profileDir, q.Name+"-"+engine+".pprof")
 	}
-	result.Add(report.Weir, usage)
-	if !t.check {
-		return nil
-	}
+	return p
+}
 
-	usage, err = t.consume(ctx, t.timed, createView, func(s *server.Server) (err error) {
-		if err = s.Exec(ctx, "CREATE SINK output FROM answer "+blackhole); err == nil {
-			view, err = readDigest(ctx, s)
-		}
-		return err
-	})
-	if err != nil {
-		return err
+// runWeirView compares the query's view with PostgreSQL on a short input, and then
+// times it. The digest is of the view's rows or, if they depend on the clock, its bidders' totals.
+func (t *throughput) runWeirView(ctx context.Context, q nexmark.Query) (run report.Run, err error) {
+	create, stable := "CREATE MATERIALIZED VIEW answer AS\n"+q.SQL(nexmark.Weir), "SELECT * FROM answer"
+	if q.ReadsClock() {
+		stable = bidderTotals
 	}
-	result.Add(report.WeirView, usage)
-	if sink != view {
-		return fmt.Errorf("wrong result: the sink got %+v, and the view holds %+v", sink, view)
-	}
-
-	_, err = t.consume(ctx, t.reference.input, createView, func(s *server.Server) error {
-		rows, err := s.SortedRows(ctx, "SELECT * FROM answer")
+	_, err = t.consume(ctx, pass{input: t.reference.input, query: q, create: create}, func(s *server.Server) error {
+		rows, err := s.SortedRows(ctx, stable)
 		if err != nil {
 			return err
 		}
 		return t.reference.compare(ctx, q, rows)
 	})
+	if err != nil {
+		return run, err
+	}
+	run.Usage, err = t.consume(ctx, t.timedPass(q, report.WeirView, create), func(s *server.Server) (err error) {
+		if q.ReadsClock() {
+			if err := checkTotal(ctx, s, nexmark.Bids(t.timed.events)); err != nil {
+				return err
+			}
+		}
+		if err = s.Exec(ctx, "CREATE SINK output AS "+stable+" "+blackhole); err == nil {
+			run.Digest, err = readDigest(ctx, s)
+		}
+		return err
+	})
+	return run, err
+}
+
+func checkTotal(ctx context.Context, s *server.Server, bids int64) error {
+	total, err := s.Integers(ctx, "SELECT coalesce(sum(bids), 0) FROM answer")
+	if err == nil && total[0][0] != bids {
+		return fmt.Errorf("wrong result: the windows hold %d of %d bids", total[0][0], bids)
+	}
 	return err
 }
 
-// consume measures, on a new server, a CREATE that reads the whole input, and
-// then lets inspect look at the outcome.
-func (t *throughput) consume(ctx context.Context, in input, create string, inspect func(*server.Server) error) (usage meter.Usage, err error) {
+// runWeirSink times the query into a sink, which must agree with the view if the result has one.
+func (t *throughput) runWeirSink(ctx context.Context, q nexmark.Query, engine string, result report.Result) (run report.Run, err error) {
+	create := "CREATE SINK output AS\n" + q.SQL(nexmark.Weir) + blackhole
+	run.Usage, err = t.consume(ctx, t.timedPass(q, engine, create), func(s *server.Server) (err error) {
+		run.Digest, err = readDigest(ctx, s)
+		return err
+	})
+	if err == nil && result.Checked {
+		err = compareDigests(q, run, result.Runs[report.WeirView].Digest)
+	}
+	return run, err
+}
+
+// compareDigests can only bound the rows of a query that reads the clock: each
+// bidder has at least one, and at most one for each window that the run touched.
+func compareDigests(q nexmark.Query, sink report.Run, view report.Digest) error {
+	if q.ReadsClock() {
+		if windows := int64(sink.Seconds/clockWindow) + 2; sink.Rows < view.Rows || sink.Rows > view.Rows*windows {
+			return fmt.Errorf("wrong result: the sink got %d rows, for %d bidders in at most %d windows", sink.Rows, view.Rows, windows)
+		}
+	} else if sink.Digest != view {
+		return fmt.Errorf("wrong result: the sink got %+v, and the view holds %+v", sink.Digest, view)
+	}
+	return nil
+}
+
+// consume measures a pass, and then lets inspect look at the outcome.
+func (t *throughput) consume(ctx context.Context, p pass, inspect func(*server.Server) error) (usage meter.Usage, err error) {
 	err = server.With(ctx, t.weir, func(s *server.Server) error {
-		log.Printf("weir is reading %s (SQL on %s, HTTP on %s)", in.topic, s.Listen, s.HTTP)
-		err := s.CreateSource(ctx, nexmark.Table, nexmark.Columns(nexmark.Postgres), t.broker, in.topic)
+		log.Printf("weir is reading %s (SQL on %s, HTTP on %s)", p.input.topic, s.Listen, s.HTTP)
+		err := declareNexmark(ctx, s, p.query, t.broker, p.input.topic, "JSON")
 		if err != nil {
 			return err
 		}
-		if usage, err = s.Measure(ctx, create); err != nil {
+		save := func() error { return nil }
+		if p.profile != "" {
+			if save, err = s.Profile(ctx, p.profile); err != nil {
+				return err
+			}
+		}
+		usage, err = s.Measure(ctx, p.create)
+		if err := errors.Join(err, save()); err != nil {
 			return err
 		}
-		if err := checkConsumed(ctx, s, in.events); err != nil {
+		if err := checkConsumed(ctx, s, p.input.events); err != nil {
 			return err
 		}
 		return inspect(s)
-	})
+	}, "--memory", cmp.Or(p.budget, server.Memory))
 	return usage, err
+}
+
+// declareNexmark creates what a query reads.
+func declareNexmark(ctx context.Context, s *server.Server, q nexmark.Query, broker, topic, encoding string) error {
+	if err := s.CreateSourceAs(ctx, nexmark.Table, nexmark.Columns(nexmark.Weir), broker, topic, encoding); err != nil {
+		return err
+	}
+	return s.Exec(ctx, q.Setup(nexmark.Weir))
 }
 
 // checkConsumed confirms that the clock stopped after the last offset, and
@@ -101,13 +162,13 @@ func checkConsumed(ctx context.Context, s *server.Server, events int64) error {
 	return err
 }
 
-func readDigest(ctx context.Context, s *server.Server) (digest, error) {
+func readDigest(ctx context.Context, s *server.Server) (report.Digest, error) {
 	sinks, err := s.Integers(ctx, "SELECT row_count, checksum FROM weir.sinks")
 	if err != nil {
-		return digest{}, err
+		return report.Digest{}, err
 	}
 	if len(sinks) != 1 || sinks[0][0] <= 0 {
-		return digest{}, fmt.Errorf("expected one sink with rows, but weir.sinks has %v", sinks)
+		return report.Digest{}, fmt.Errorf("expected one sink with rows, but weir.sinks has %v", sinks)
 	}
-	return digest{rows: sinks[0][0], checksum: sinks[0][1]}, nil
+	return report.Digest{Rows: sinks[0][0], Checksum: sinks[0][1]}, nil
 }

@@ -29,8 +29,12 @@ const (
 	HashMap Backend = "hashmap"
 )
 
-// warmUpEvents is how much of the topic the query reads, in the same JVM, before it is measured.
-const warmUpEvents = 2_000_000
+// Before it is measured, the query runs in the same JVM until it reaches either of these.
+// The compiler needs time rather than events, and a fast query has those in a few seconds.
+const (
+	warmUpEvents  = 2_000_000
+	warmUpSeconds = 20
+)
 
 //go:embed flink.properties
 var properties string
@@ -66,7 +70,7 @@ func (h Harness) Run(ctx context.Context, job Job) (meter.Usage, error) {
 	var log bytes.Buffer
 	java := exec.CommandContext(ctx, "java", jvmFlags...)
 	java.Args = append(java.Args, "-Djava.io.tmpdir="+dir, "-cp", h.classPath(), "weir.bench.Harness",
-		fmt.Sprint(min(job.Events, warmUpEvents)), fmt.Sprint(job.Events))
+		fmt.Sprint(min(job.Events, warmUpEvents)), fmt.Sprint(warmUpSeconds), fmt.Sprint(job.Events))
 	java.Dir, java.Stderr = dir, &log
 	if _, err := java.StdinPipe(); err != nil { // open for as long as the harness must stay
 		return meter.Usage{}, err
@@ -98,6 +102,7 @@ func (j Job) write(dir string) error {
 		"flink.properties": settings,
 		"query.sql":        j.Query.SQL(nexmark.Flink),
 		"source.sql":       j.source(),
+		"setup.sql":        j.Query.Setup(nexmark.Flink),
 		"sink.properties":  j.sink(),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {

@@ -18,15 +18,17 @@ const (
 	typeBid
 )
 
+// Rate is the usual number of events in a second of event time.
+const Rate = 100_000
+
 const (
 	// Events repeat in rounds of one person, then the auctions, then bids.
 	eventsPerRound   = 50
 	auctionsPerRound = 3
 
-	eventsPerMilli = 100 // of event time
-	firstID        = 1000
-	firstCategory  = 10
-	categories     = 5
+	firstID       = 1000
+	firstCategory = 10
+	categories    = 5
 
 	hotSpan        = 100  // a new id becomes the hot one every so many ids
 	openAuctions   = 100  // how far back a bid may reach
@@ -54,11 +56,12 @@ var (
 	}
 )
 
-// A Generator writes events as flat JSON objects. An event depends on the seed
-// and its number alone, so any part of the stream can be made in any order.
+// A Generator writes events as flat JSON objects. An event depends on the seed, the
+// rate and its number alone, so any part of the stream can be made in any order.
 // A Generator is not safe for concurrent use.
 type Generator struct {
 	seed     uint64
+	rate     int64
 	source   rand.PCG
 	rand     *rand.Rand
 	channels []channel // the named ones, then the numbered ones
@@ -66,9 +69,10 @@ type Generator struct {
 
 type channel struct{ name, url string }
 
-// NewGenerator returns the generator of the stream that seed selects.
-func NewGenerator(seed uint64) *Generator {
-	g := &Generator{seed: seed}
+// NewGenerator returns the generator of the stream that seed selects, with
+// rate events in a second of event time.
+func NewGenerator(seed uint64, rate int64) *Generator {
+	g := &Generator{seed: seed, rate: rate}
 	g.rand = rand.New(&g.source)
 	g.seek(-1)
 	for _, name := range namedChannels {
@@ -123,7 +127,7 @@ func (g *Generator) person(o object, n int64) object {
 			o = append(o, '0'+byte(g.rand.IntN(10)))
 		}
 	}
-	o = o.close().text("city", city).text("state", state).time("date_time", millis(n))
+	o = o.close().text("city", city).text("state", state).time("date_time", g.millis(n))
 	used := 2*8 + len(first) + len(last) + user + domain + len(" @.com") + cardLength + len(city) + len(state)
 	return g.padding(o, personBytes-used)
 }
@@ -131,13 +135,13 @@ func (g *Generator) person(o object, n int64) object {
 func (g *Generator) auction(o object, n int64) object {
 	name, description := g.between(3, 19), g.between(3, 99)
 	initialBid := g.price()
-	lifetime := 1 + g.rand.Int64N(2*(millis(n+lifetimeEvents)-millis(n)))
+	lifetime := 1 + g.rand.Int64N(2*(g.millis(n+lifetimeEvents)-g.millis(n)))
 
 	o = o.number("id", latestAuction(n))
 	o = g.letters(o.open("item_name"), name).close()
 	o = g.letters(o.open("description"), description).close()
 	o = o.number("initial_bid", initialBid).number("reserve", initialBid+g.price())
-	o = o.time("date_time", millis(n)).time("expires", millis(n)+lifetime)
+	o = o.time("date_time", g.millis(n)).time("expires", g.millis(n)+lifetime)
 	o = o.number("seller", g.somePerson(n, 0)).number("category", firstCategory+g.rand.Int64N(categories))
 	return g.padding(o, auctionBytes-(7*8+name+description))
 }
@@ -145,12 +149,18 @@ func (g *Generator) auction(o object, n int64) object {
 func (g *Generator) bid(o object, n int64) object {
 	c := g.someChannel()
 	o = o.number("auction", g.someAuction(n)).number("bidder", g.somePerson(n, 1)).number("price", g.price())
-	o = o.text("channel", c.name).text("url", c.url).time("date_time", millis(n))
+	o = o.text("channel", c.name).text("url", c.url).time("date_time", g.millis(n))
 	return g.letters(o.open("extra"), g.between(54, 81)).close()
 }
 
 // millis returns the time of event n, after baseTime.
-func millis(n int64) int64 { return n / eventsPerMilli }
+func (g *Generator) millis(n int64) int64 { return n * 1000 / g.rate }
+
+// Bids returns how many of the first events are bids.
+func Bids(events int64) int64 {
+	const others = 1 + auctionsPerRound
+	return events - events/eventsPerRound*others - min(events%eventsPerRound, others)
+}
 
 // latestPerson returns the id of the last person among events 0 to n.
 func latestPerson(n int64) int64 { return firstID + n/eventsPerRound }

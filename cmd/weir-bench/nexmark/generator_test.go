@@ -33,7 +33,7 @@ type event struct {
 
 // sample holds the people, the auctions and the bids.
 var sample = sync.OnceValue(func() (kinds [3][]event) {
-	g := NewGenerator(1)
+	g := NewGenerator(1, Rate)
 	var latest [3]int64
 	for n := range int64(sampleEvents) {
 		text := g.Append(nil, n)
@@ -100,7 +100,7 @@ func unixMilli(t *testing.T, text string) int64 {
 }
 
 func TestAnEventDependsOnSeedAndNumberAlone(t *testing.T) {
-	forward, backward, other := NewGenerator(7), NewGenerator(7), NewGenerator(8)
+	forward, backward, other := NewGenerator(7, Rate), NewGenerator(7, Rate), NewGenerator(8, Rate)
 	var events [][]byte
 	for n := range int64(500) {
 		events = append(events, forward.Append(nil, n))
@@ -137,7 +137,7 @@ func TestEventsHaveOnlyTheirOwnFieldsAndAllAreDeclared(t *testing.T) {
 		4: "auction bidder channel date_time event_type extra price url",
 	} {
 		var fields map[string]any
-		if err := json.Unmarshal(NewGenerator(1).Append(nil, n), &fields); err != nil {
+		if err := json.Unmarshal(NewGenerator(1, Rate).Append(nil, n), &fields); err != nil {
 			t.Fatal(err)
 		}
 		if got := strings.Join(slices.Sorted(maps.Keys(fields)), " "); got != want {
@@ -211,7 +211,7 @@ func TestChannels(t *testing.T) {
 }
 
 func TestAppendDoesNotAllocate(t *testing.T) {
-	g, buffer := NewGenerator(1), make([]byte, 0, 1024)
+	g, buffer := NewGenerator(1, Rate), make([]byte, 0, 1024)
 	allocations := testing.AllocsPerRun(10, func() {
 		for n := range int64(eventsPerRound) {
 			g.Append(buffer, n)
@@ -221,7 +221,7 @@ func TestAppendDoesNotAllocate(t *testing.T) {
 }
 
 func BenchmarkAppend(b *testing.B) {
-	g, buffer := NewGenerator(1), []byte(nil)
+	g, buffer := NewGenerator(1, Rate), []byte(nil)
 	for n := int64(0); b.Loop(); n++ {
 		buffer = g.Append(buffer[:0], n)
 	}

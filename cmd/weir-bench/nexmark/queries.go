@@ -10,37 +10,17 @@ import (
 	"strings"
 )
 
-// Table is the name under which the queries expect the events.
-const Table = "events"
-
-// A Dialect is an engine's flavour of SQL.
-type Dialect int
-
-const (
-	Postgres Dialect = iota // PostgreSQL's, and so weir's
-	Flink
-)
-
 var (
-	//go:embed columns.sql
-	columns string
 	//go:embed relations.sql
 	relations string
 	//go:embed queries
 	queryFiles embed.FS
+
+	suffixes = map[Dialect]string{Weir: ".sql", Flink: ".flink.sql", Postgres: ".postgres.sql"}
 )
 
-// Columns returns the parenthesised column list of Table.
-func Columns(d Dialect) string {
-	if d == Flink {
-		return strings.NewReplacer(" text", " string", " timestamp", " timestamp(3)").Replace(columns)
-	}
-	return columns
-}
-
-// A Query is the file queries/NAME.sql, and queries/NAME.flink.sql where Flink
-// needs other words for it. It reads the relations person, auction and bid,
-// which a WITH clause ahead of it defines, so it cannot start with its own.
+// A Query is the file queries/NAME.sql, and NAME.flink.sql or NAME.postgres.sql
+// where those need other words for it. It reads the relations person, auction and bid.
 type Query struct {
 	Name string
 	text map[Dialect]string
@@ -48,8 +28,16 @@ type Query struct {
 
 // SQL returns the query as a SELECT over Table.
 func (q Query) SQL(d Dialect) string {
-	return relations + cmp.Or(q.text[d], q.text[Postgres])
+	text := cmp.Or(q.text[d], q.text[Weir])
+	return relations + strings.Replace(text, "\nWITH ", "\n, ", 1) // its own WITH continues that of the relations
 }
+
+// RunsOnFlink is false for q6: Flink has no OVER window for an input that retracts.
+func (q Query) RunsOnFlink() bool { return q.Name != "q6" }
+
+// ReadsClock reports whether the result depends on when the events are read. Such
+// a query counts bids by bidder, so two runs agree only in each bidder's total.
+func (q Query) ReadsClock() bool { return strings.Contains(q.text[Weir], clockColumn) }
 
 // Queries returns the named queries or, given no names, all of them.
 func Queries(names ...string) ([]Query, error) {
@@ -67,7 +55,7 @@ func Queries(names ...string) ([]Query, error) {
 			return nil, fmt.Errorf("unknown query %q: the queries are %s", name, strings.Join(known, ", "))
 		}
 		q := Query{Name: name, text: map[Dialect]string{}}
-		for dialect, suffix := range map[Dialect]string{Postgres: ".sql", Flink: ".flink.sql"} {
+		for dialect, suffix := range suffixes {
 			if text, err := queryFiles.ReadFile("queries/" + name + suffix); err == nil {
 				q.text[dialect] = string(text)
 			}
@@ -81,8 +69,8 @@ func queryNames() ([]string, error) {
 	files, err := fs.Glob(queryFiles, "queries/*.sql")
 	var names []string
 	for _, file := range files {
-		if !strings.HasSuffix(file, ".flink.sql") {
-			names = append(names, strings.TrimSuffix(path.Base(file), ".sql"))
+		if name := strings.TrimSuffix(path.Base(file), ".sql"); path.Ext(name) == "" {
+			names = append(names, name)
 		}
 	}
 	slices.SortFunc(names, CompareNames)

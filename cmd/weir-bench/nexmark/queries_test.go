@@ -24,11 +24,11 @@ func TestFlinkGetsItsOwnTextOnlyWhereThereIsOne(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if q := queries[0]; q.SQL(Flink) != q.SQL(Postgres) {
+	if q := queries[0]; q.SQL(Flink) != q.SQL(Weir) {
 		t.Errorf("q0 for Flink is %s", q.SQL(Flink))
 	}
-	if q := queries[1]; !strings.Contains(q.SQL(Flink), "date_format(") || !strings.Contains(q.SQL(Postgres), "to_char(") {
-		t.Errorf("q17 is %s and %s", q.SQL(Postgres), q.SQL(Flink))
+	if q := queries[1]; !strings.Contains(q.SQL(Flink), "date_format(") || !strings.Contains(q.SQL(Weir), "to_char(") {
+		t.Errorf("q17 is %s and %s", q.SQL(Weir), q.SQL(Flink))
 	}
 }
 

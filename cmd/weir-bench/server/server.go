@@ -22,8 +22,10 @@ import (
 	"github.com/weirdb/weir/cmd/weir-bench/meter"
 )
 
+// Memory is the usual budget.
+const Memory = "2GiB"
+
 const (
-	memory       = "2GiB"
 	startTimeout = time.Minute
 	stopTimeout  = time.Minute
 	dialInterval = time.Millisecond // bounds the error of Server.Startup
@@ -42,13 +44,13 @@ type Server struct {
 }
 
 // With is In on an empty directory, which it then removes.
-func With(ctx context.Context, binary string, use func(*Server) error) error {
+func With(ctx context.Context, binary string, use func(*Server) error, flags ...string) error {
 	dir, err := os.MkdirTemp("", "weir-bench-data-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	return In(ctx, binary, dir, nil, use)
+	return In(ctx, binary, dir, flags, use)
 }
 
 // In starts a server on a data directory, calls use, and stops the server. The flags
@@ -62,7 +64,7 @@ func In(ctx context.Context, binary, dir string, flags []string, use func(*Serve
 	alive, stop := context.WithCancel(ctx)
 	defer stop()
 	var log bytes.Buffer
-	weir := exec.CommandContext(alive, binary, "serve", "--data", dir, "--listen", s.Listen, "--http", s.HTTP, "--memory", memory)
+	weir := exec.CommandContext(alive, binary, "serve", "--data", dir, "--listen", s.Listen, "--http", s.HTTP, "--memory", Memory)
 	weir.Args = append(weir.Args, flags...)
 	weir.Stdout, weir.Stderr = &log, &log
 	weir.Cancel = func() error { return weir.Process.Signal(syscall.SIGTERM) }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -25,9 +26,10 @@ import org.apache.flink.table.api.TableEnvironment;
 /**
  * Runs a query into a sink on a mini-cluster, first to warm up and then to be measured.
  *
- * <p>The arguments are the number of events for each run. The working directory holds
- * flink.properties, sink.properties, source.sql and query.sql. The caller does the measuring,
- * prompted by two lines on standard output:
+ * <p>The arguments are the events and the seconds at either of which the warm-up ends, and the
+ * events to measure. The working directory holds flink.properties, sink.properties, source.sql,
+ * query.sql and setup.sql, which may be empty. The caller does the measuring, prompted by two lines
+ * on standard output:
  *
  * <pre>
  * started        every task is running, and the first record has been read
@@ -61,14 +63,18 @@ public final class Harness {
 
       Harness warmUp = new Harness(cluster, configuration);
       warmUp.awaitStart();
-      warmUp.commit(Long.parseLong(args[0]));
+      long events = Long.parseLong(args[0]);
+      Instant deadline = Instant.now().plusSeconds(Long.parseLong(args[1]));
+      warmUp.commitOnce(
+          () -> SourceCounters.records() >= events || Instant.now().isAfter(deadline));
       warmUp.cancel();
       System.gc();
 
       Harness measured = new Harness(cluster, configuration);
       measured.awaitStart();
       System.out.println("started");
-      measured.commit(Long.parseLong(args[1]));
+      long all = Long.parseLong(args[2]);
+      measured.commitOnce(() -> SourceCounters.records() >= all);
       System.out.println("committed " + SourceCounters.records());
       System.in.readAllBytes();
     } finally {
@@ -103,6 +109,10 @@ public final class Harness {
     SourceCounters.reset();
     TableEnvironment tables = TableEnvironment.create(configuration);
     tables.executeSql(Files.readString(Path.of("source.sql")));
+    String setup = Files.readString(Path.of("setup.sql"));
+    if (!setup.isEmpty()) {
+      tables.executeSql(setup);
+    }
     this.cluster = cluster;
     this.job =
         tables
@@ -118,9 +128,9 @@ public final class Harness {
     await(() -> SourceCounters.records() > 0 && allTasksRunning());
   }
 
-  /** Returns once a checkpoint holds at least so many records. */
-  private void commit(long records) throws Exception {
-    await(() -> SourceCounters.records() >= records);
+  /** Awaits the condition, and then a checkpoint that holds all that has been read. */
+  private void commitOnce(Callable<Boolean> condition) throws Exception {
+    await(condition);
     cluster.triggerCheckpoint(job, CheckpointType.CONFIGURED).get();
   }
 

@@ -1,0 +1,5 @@
+-- q10.sql, with date_format for to_char.
+SELECT auction, bidder, price, date_time, extra,
+    date_format(date_time, 'yyyy-MM-dd') AS bid_day,
+    date_format(date_time, 'HH:mm') AS bid_minute
+FROM bid

@@ -1,0 +1,5 @@
+-- Every bid, with its day and its minute as text.
+SELECT auction, bidder, price, date_time, extra,
+    to_char(date_time, 'YYYY-MM-DD') AS bid_day,
+    to_char(date_time, 'HH24:MI') AS bid_minute
+FROM bid

@@ -1,0 +1,11 @@
+-- The bids in a range of converted prices, with their time of day and how often their text has a c.
+SELECT auction, bidder, 0.908 * price AS price,
+    CASE
+        WHEN extract(HOUR FROM date_time) BETWEEN 8 AND 18 THEN 'day'
+        WHEN extract(HOUR FROM date_time) <= 6 OR extract(HOUR FROM date_time) >= 20 THEN 'night'
+        ELSE 'other'
+    END AS time_of_day,
+    date_time, extra,
+    char_length(extra) - char_length(replace(extra, 'c', '')) AS c_count
+FROM bid
+WHERE 0.908 * price > 1000000 AND 0.908 * price < 50000000

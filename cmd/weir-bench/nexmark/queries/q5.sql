@@ -1,0 +1,12 @@
+-- The auctions with the most bids in each 10 seconds, every 2 seconds.
+WITH counts AS (
+    SELECT auction, window_start, window_end, count(*) AS bids
+    FROM HOP(bid, date_time, INTERVAL '2' SECOND, INTERVAL '10' SECOND)
+    GROUP BY auction, window_start, window_end
+)
+SELECT c.auction, c.bids, c.window_end
+FROM counts AS c
+JOIN (
+    SELECT window_start, window_end, max(bids) AS bids FROM counts GROUP BY window_start, window_end
+) AS most ON c.window_start = most.window_start AND c.window_end = most.window_end AND c.bids >= most.bids
+EMIT ON WINDOW CLOSE
