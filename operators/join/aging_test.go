@@ -93,10 +93,6 @@ func TestAgingKeepsJustWhatCanMatch(t *testing.T) {
 
 func TestAgingReadsOnlyWhatItDeletes(t *testing.T) {
 	optest.ExpectFlatReads(t, func(rows int) int64 {
-		if rows > 40_000 {
-			rows = 40_000
-			t.Log("a known fault keeps this to 40,000 rows: among 1,000,000 the change reads 250,207")
-		}
 		h := optest.Start(t, optest.Warm, build(interval(t, "left")))
 		row := func(i int) optest.Row { return optest.Row{optest.Int(i), optest.Int(i % 2 * i), optest.Int(i)} }
 		h.Meter()

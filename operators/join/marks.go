@@ -46,6 +46,12 @@ func (m marks) find(group storage.Key) *mark {
 	return nil
 }
 
+// littered reports that a group has lost more rows than a cached one can have.
+func (m marks) littered(group storage.Key) bool {
+	k := m.find(group)
+	return k != nil && k.votes > largeGroupRows
+}
+
 // store follows the insert of a row.
 func (m marks) store(group, key storage.Key) {
 	if k := m.find(group); k != nil {

@@ -161,8 +161,12 @@ func (s *side) readFrom(first int) (err error) {
 // read makes an unread group held or large.
 func (s *side) read(id int32) error {
 	c := &s.cache
-	c.groups[id].state = held
 	group := c.ids.Key(id)
+	if s.band != nil && s.marks.littered(group) {
+		c.groups[id].state = large // a probe of the band passes by the tombstones
+		return nil
+	}
+	c.groups[id].state = held
 	return s.marks.scan(s.table, group, group, nil, func(key storage.Key, value []byte) (bool, error) {
 		return c.insert(id, key, value), nil
 	})
