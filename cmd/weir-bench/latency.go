@@ -74,7 +74,7 @@ func (l latency) run(ctx context.Context, weir string, out io.Writer) error {
 	if l.rate < 1 || l.warmUp < 0 || l.duration < time.Second {
 		return errors.New("--rate must be at least 1, --for at least 1s, and --warm-up not negative")
 	}
-	broker, err := serverAddress(kafkaVariable)
+	broker, err := server.Kafka()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Command weir-bench measures the weir binary from outside: its throughput on
-// Nexmark beside Apache Flink's, its latency, its memory and its start-up time.
-// docs/performance.md gives the method.
+// Nexmark beside Apache Flink's, its latency, its reads, its memory and its
+// start-up time. docs/performance.md gives the method.
 package main
 
 import (
@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/weirdb/weir/cmd/weir-bench/throughput"
 )
 
 func main() {
@@ -28,8 +30,8 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	var weir string
-	root := throughputCommand(&weir)
-	root.AddCommand(reportCommand(), latencyCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir), encodingsCommand(&weir), sinkCommand(&weir))
+	root := throughput.Command(&weir)
+	root.AddCommand(latencyCommand(&weir), readsCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir))
 	root.PersistentFlags().StringVar(&weir, "weir", besideSelf("weir"), "the weir binary")
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.CompletionOptions.DisableDefaultCmd = true
@@ -42,17 +44,4 @@ func besideSelf(name string) string {
 		return name
 	}
 	return filepath.Join(filepath.Dir(self), name)
-}
-
-// The variables through which scripts/servers names its servers.
-const (
-	kafkaVariable    = "WEIR_TEST_KAFKA"
-	postgresVariable = "WEIR_TEST_POSTGRES"
-)
-
-func serverAddress(variable string) (string, error) {
-	if address := os.Getenv(variable); address != "" {
-		return address, nil
-	}
-	return "", fmt.Errorf("%s is not set: run through `make bench` or `scripts/servers run`", variable)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirdb/weir/cmd/weir-bench/memory"
+	"github.com/weirdb/weir/cmd/weir-bench/server"
 )
 
 func memoryCommand(weir *string) *cobra.Command {
@@ -23,7 +24,7 @@ func memoryCommand(weir *string) *cobra.Command {
 			if config.Scale <= 0 {
 				return errors.New("--scale must be above 0")
 			}
-			if config.Broker, err = serverAddress(kafkaVariable); err != nil {
+			if config.Broker, err = server.Kafka(); err != nil {
 				return err
 			}
 			if config.Weir, config.Output = *weir, cmd.OutOrStdout(); len(names) == 0 {

@@ -59,17 +59,25 @@ func cpuTicks(pid int) (int64, error) {
 	return user + system, nil
 }
 
+// BytesRead returns what the process has read since it began, from sockets and files alike.
+func (m Meter) BytesRead() (int64, error) { return counter(m.pid, "io", "rchar:") }
+
 // peakRSS reads VmHWM. The ru_maxrss that wait returns would not do: a child
 // inherits its parent's peak.
 func peakRSS(pid int) (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	kib, err := counter(pid, "status", "VmHWM:")
+	return kib << 10, err
+}
+
+// counter returns the number that follows a label in one of a process's files.
+func counter(pid int, file, label string) (n int64, err error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 	if err != nil {
 		return 0, err
 	}
-	_, value, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int64
-	if _, err := fmt.Sscan(value, &kib); err != nil {
-		return 0, fmt.Errorf("peak RSS of process %d: %w", pid, err)
+	_, value, _ := strings.Cut(string(text), label)
+	if _, err := fmt.Sscan(value, &n); err != nil {
+		return 0, fmt.Errorf("process %d has no %s %w", pid, label, err)
 	}
-	return kib << 10, nil
+	return n, nil
 }

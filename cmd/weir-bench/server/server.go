@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -56,6 +57,15 @@ func With(ctx context.Context, binary string, use func(*Server) error, flags ...
 // In starts a server on a data directory, calls use, and stops the server. The flags
 // override the usual ones. An error carries the server's log.
 func In(ctx context.Context, binary, dir string, flags []string, use func(*Server) error) error {
+	return run(ctx, []string{binary}, dir, flags, use)
+}
+
+// Pinned is In for a process that has only these cores, from its start.
+func Pinned(ctx context.Context, cpus []string, binary, dir string, use func(*Server) error) error {
+	return run(ctx, []string{"taskset", "--cpu-list", strings.Join(cpus, ","), binary}, dir, nil, use)
+}
+
+func run(ctx context.Context, command []string, dir string, flags []string, use func(*Server) error) error {
 	s := new(Server)
 	if err := freeAddresses(&s.Listen, &s.HTTP); err != nil {
 		return err
@@ -64,8 +74,8 @@ func In(ctx context.Context, binary, dir string, flags []string, use func(*Serve
 	alive, stop := context.WithCancel(ctx)
 	defer stop()
 	var log bytes.Buffer
-	weir := exec.CommandContext(alive, binary, "serve", "--data", dir, "--listen", s.Listen, "--http", s.HTTP, "--memory", Memory)
-	weir.Args = append(weir.Args, flags...)
+	serve := []string{"serve", "--data", dir, "--listen", s.Listen, "--http", s.HTTP, "--memory", Memory}
+	weir := exec.CommandContext(alive, command[0], slices.Concat(command[1:], serve, flags)...)
 	weir.Stdout, weir.Stderr = &log, &log
 	weir.Cancel = func() error { return weir.Process.Signal(syscall.SIGTERM) }
 	weir.WaitDelay = stopTimeout
@@ -127,8 +137,11 @@ func (s *Server) connect(ctx context.Context) (err error) {
 
 // Connect opens another connection.
 func (s *Server) Connect(ctx context.Context) (client.Conn, error) {
-	return client.Connect(ctx, "postgres://root@"+s.Listen+"/dev?sslmode=disable")
+	return client.Connect(ctx, s.URL())
 }
+
+// URL is where a PostgreSQL client finds the server.
+func (s *Server) URL() string { return "postgres://root@" + s.Listen + "/dev?sslmode=disable" }
 
 // Kill ends the process as a crash would.
 func (s *Server) Kill() error {
@@ -171,11 +184,16 @@ func (s *Server) CreateSourceAs(ctx context.Context, name, columns, broker, topi
 
 // Measure returns what the server used while it ran a statement.
 func (s *Server) Measure(ctx context.Context, sql string) (meter.Usage, error) {
+	return s.During(func() error { return s.Exec(ctx, sql) })
+}
+
+// During returns what the server used during a call.
+func (s *Server) During(call func() error) (meter.Usage, error) {
 	m, err := meter.Start(s.process.Pid)
 	if err != nil {
 		return meter.Usage{}, err
 	}
-	if err := s.Exec(ctx, sql); err != nil {
+	if err := call(); err != nil {
 		return meter.Usage{}, err
 	}
 	return m.Read()

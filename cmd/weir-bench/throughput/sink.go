@@ -1,4 +1,4 @@
-package main
+package throughput
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 )
 
 func sinkCommand(weir *string) *cobra.Command {
-	t := throughput{engines: []string{report.Weir, report.Flink}, seed: 1}
+	t := comparison{engines: []string{report.Weir, report.Flink}, seed: 1}
 	var runs int
 	cmd := &cobra.Command{
 		Use:   "sink",
@@ -43,7 +43,7 @@ func sinkCommand(weir *string) *cobra.Command {
 }
 
 // runSink gives an engine a new topic to write, and reports how many offsets that then has.
-func (t *throughput) runSink(ctx context.Context, q nexmark.Query, engine string, out io.Writer) error {
+func (t *comparison) runSink(ctx context.Context, q nexmark.Query, engine string, out io.Writer) error {
 	output, err := topic.Open(ctx, t.broker, fmt.Sprintf("sink-%s-%d", engine, os.Getpid()), fillLinger)
 	if err != nil {
 		return err

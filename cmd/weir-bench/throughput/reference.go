@@ -1,4 +1,4 @@
-package main
+package throughput
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/cmd/weir-bench/client"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
+	"github.com/weirdb/weir/cmd/weir-bench/server"
 	"github.com/weirdb/weir/cmd/weir-bench/topic"
 )
 
@@ -27,7 +28,7 @@ type reference struct {
 // loadReference fills a topic, and has PostgreSQL parse the same JSON. The table
 // watermark has the final one, which the partition that ends earliest sets.
 func loadReference(ctx context.Context, broker string, seed uint64) (*reference, error) {
-	url, err := serverAddress(postgresVariable)
+	url, err := server.Postgres()
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package main
+package throughput
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"log"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/weirdb/weir/cmd/weir-bench/meter"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
@@ -15,13 +16,11 @@ import (
 	"github.com/weirdb/weir/cmd/weir-bench/server"
 )
 
-const (
-	blackhole = "WITH (connector = 'blackhole')"
-	// bidderTotals is what does not depend on the clock, in the view of a query that reads it.
-	bidderTotals = "SELECT bidder, sum(bids) AS bids FROM answer GROUP BY bidder"
-	// clockWindow is the length of that query's windows, in seconds.
-	clockWindow = 10
-)
+const blackhole = "WITH (connector = 'blackhole')"
+
+func intoBlackhole(q nexmark.Query) string {
+	return "CREATE SINK output AS\n" + q.SQL(nexmark.Weir) + blackhole
+}
 
 // A pass is one reading of an input, by a new server.
 type pass struct {
@@ -33,7 +32,7 @@ type pass struct {
 	profile string
 }
 
-func (t *throughput) timedPass(q nexmark.Query, engine, create string) pass {
+func (t *comparison) timedPass(q nexmark.Query, engine, create string) pass {
 	p := pass{input: t.timed, query: q, create: create}
 	_, p.budget, _ = strings.Cut(engine, "@")
 	if t.profileDir != "" {
@@ -44,7 +43,7 @@ func (t *throughput) timedPass(q nexmark.Query, engine, create string) pass {
 
 // runWeirView compares the query's view with PostgreSQL on a short input, and then
 // times it. The digest is of the view's rows or, if they depend on the clock, its bidders' totals.
-func (t *throughput) runWeirView(ctx context.Context, q nexmark.Query) (run report.Run, err error) {
+func (t *comparison) runWeirView(ctx context.Context, q nexmark.Query) (run report.Run, err error) {
 	create, stable := "CREATE MATERIALIZED VIEW answer AS\n"+q.SQL(nexmark.Weir), "SELECT * FROM answer"
 	if q.ReadsClock() {
 		stable = bidderTotals
@@ -59,9 +58,10 @@ func (t *throughput) runWeirView(ctx context.Context, q nexmark.Query) (run repo
 	if err != nil {
 		return run, err
 	}
+	began := time.Now()
 	run.Usage, err = t.consume(ctx, t.timedPass(q, report.WeirView, create), func(s *server.Server) (err error) {
 		if q.ReadsClock() {
-			if err := checkTotal(ctx, s, nexmark.Bids(t.timed.events)); err != nil {
+			if err := checkWindows(ctx, s, began, nexmark.Bids(t.timed.events)); err != nil {
 				return err
 			}
 		}
@@ -73,18 +73,9 @@ func (t *throughput) runWeirView(ctx context.Context, q nexmark.Query) (run repo
 	return run, err
 }
 
-func checkTotal(ctx context.Context, s *server.Server, bids int64) error {
-	total, err := s.Integers(ctx, "SELECT coalesce(sum(bids), 0) FROM answer")
-	if err == nil && total[0][0] != bids {
-		return fmt.Errorf("wrong result: the windows hold %d of %d bids", total[0][0], bids)
-	}
-	return err
-}
-
 // runWeirSink times the query into a sink, which must agree with the view if the result has one.
-func (t *throughput) runWeirSink(ctx context.Context, q nexmark.Query, engine string, result report.Result) (run report.Run, err error) {
-	create := "CREATE SINK output AS\n" + q.SQL(nexmark.Weir) + blackhole
-	run.Usage, err = t.consume(ctx, t.timedPass(q, engine, create), func(s *server.Server) (err error) {
+func (t *comparison) runWeirSink(ctx context.Context, q nexmark.Query, engine string, result report.Result) (run report.Run, err error) {
+	run.Usage, err = t.consume(ctx, t.timedPass(q, engine, intoBlackhole(q)), func(s *server.Server) (err error) {
 		run.Digest, err = readDigest(ctx, s)
 		return err
 	})
@@ -94,21 +85,18 @@ func (t *throughput) runWeirSink(ctx context.Context, q nexmark.Query, engine st
 	return run, err
 }
 
-// compareDigests can only bound the rows of a query that reads the clock: each
-// bidder has at least one, and at most one for each window that the run touched.
 func compareDigests(q nexmark.Query, sink report.Run, view report.Digest) error {
 	if q.ReadsClock() {
-		if windows := int64(sink.Seconds/clockWindow) + 2; sink.Rows < view.Rows || sink.Rows > view.Rows*windows {
-			return fmt.Errorf("wrong result: the sink got %d rows, for %d bidders in at most %d windows", sink.Rows, view.Rows, windows)
-		}
-	} else if sink.Digest != view {
+		return checkRowBounds(sink, view.Rows)
+	}
+	if sink.Digest != view {
 		return fmt.Errorf("wrong result: the sink got %+v, and the view holds %+v", sink.Digest, view)
 	}
 	return nil
 }
 
 // consume measures a pass, and then lets inspect look at the outcome.
-func (t *throughput) consume(ctx context.Context, p pass, inspect func(*server.Server) error) (usage meter.Usage, err error) {
+func (t *comparison) consume(ctx context.Context, p pass, inspect func(*server.Server) error) (usage meter.Usage, err error) {
 	err = server.With(ctx, t.weir, func(s *server.Server) error {
 		log.Printf("weir is reading %s (SQL on %s, HTTP on %s)", p.input.topic, s.Listen, s.HTTP)
 		err := declareNexmark(ctx, s, p.query, t.broker, p.input.topic, "JSON")
@@ -128,6 +116,11 @@ func (t *throughput) consume(ctx context.Context, p pass, inspect func(*server.S
 		if err := checkConsumed(ctx, s, p.input.events); err != nil {
 			return err
 		}
+		if p.query.ReadsClock() {
+			if err := awaitLastWindow(ctx, s); err != nil {
+				return err
+			}
+		}
 		return inspect(s)
 	}, "--memory", cmp.Or(p.budget, server.Memory))
 	return usage, err
@@ -144,13 +137,9 @@ func declareNexmark(ctx context.Context, s *server.Server, q nexmark.Query, brok
 // checkConsumed confirms that the clock stopped after the last offset, and
 // that no event was set aside as bad.
 func checkConsumed(ctx context.Context, s *server.Server, events int64) error {
-	partitions, err := s.Integers(ctx, "SELECT next_offset FROM weir.source_partitions")
+	committed, err := committedEvents(ctx, s)
 	if err != nil {
 		return err
-	}
-	var committed int64
-	for _, row := range partitions {
-		committed += row[0]
 	}
 	if committed != events {
 		return fmt.Errorf("CREATE returned with %d of %d events committed", committed, events)
@@ -160,6 +149,14 @@ func checkConsumed(ctx context.Context, s *server.Server, events int64) error {
 		return fmt.Errorf("weir refused an event: %s", bad[0])
 	}
 	return err
+}
+
+func committedEvents(ctx context.Context, s *server.Server) (committed int64, err error) {
+	partitions, err := s.Integers(ctx, "SELECT next_offset FROM weir.source_partitions")
+	for _, row := range partitions {
+		committed += row[0]
+	}
+	return committed, err
 }
 
 func readDigest(ctx context.Context, s *server.Server) (report.Digest, error) {

@@ -1,4 +1,4 @@
-package main
+package throughput
 
 import (
 	"context"
@@ -32,7 +32,7 @@ func encodingsCommand(weir *string) *cobra.Command {
 			if in.weir = *weir; in.events < minEvents || in.runs < 1 {
 				return fmt.Errorf("--events must be at least %d, and --runs at least 1", minEvents)
 			}
-			if in.broker, err = serverAddress(kafkaVariable); err != nil {
+			if in.broker, err = server.Kafka(); err != nil {
 				return err
 			}
 			return in.run(cmd.Context(), cmd.OutOrStdout())
@@ -99,7 +99,7 @@ func (in *ingest) measure(ctx context.Context, e nexmark.Encoding, clause string
 			if err := declareNexmark(ctx, s, q, in.broker, producer.Name, clause); err != nil {
 				return err
 			}
-			usage, err := s.Measure(ctx, "CREATE SINK output AS\n"+q.SQL(nexmark.Weir)+blackhole)
+			usage, err := s.Measure(ctx, intoBlackhole(q))
 			if err == nil {
 				err = checkConsumed(ctx, s, in.events)
 			}

@@ -1,4 +1,8 @@
-package main
+// Package throughput has the benchmarks that feed weir Nexmark's events: the queries
+// beside Apache Flink, and those of encodings, sinks, cores and shared sources.
+//
+// It is not part of weir's public API.
+package throughput
 
 import (
 	"cmp"
@@ -19,6 +23,7 @@ import (
 	"github.com/weirdb/weir/cmd/weir-bench/flink"
 	"github.com/weirdb/weir/cmd/weir-bench/nexmark"
 	"github.com/weirdb/weir/cmd/weir-bench/report"
+	"github.com/weirdb/weir/cmd/weir-bench/server"
 )
 
 // longRun is the most that Flink should need for a query.
@@ -29,8 +34,8 @@ var (
 	flinkBackends = map[string]flink.Backend{report.Flink: flink.RocksDB, report.FlinkHashMap: flink.HashMap}
 )
 
-// throughput is a run of the Nexmark benchmark.
-type throughput struct {
+// comparison is a run of the Nexmark benchmark.
+type comparison struct {
 	weir                          string
 	queries, engines              []string
 	events                        int64
@@ -49,8 +54,9 @@ type throughput struct {
 	reference *reference
 }
 
-func throughputCommand(weir *string) *cobra.Command {
-	var t throughput
+// Command runs Nexmark on the binary that weir names, and has the other benchmarks as subcommands.
+func Command(weir *string) *cobra.Command {
+	var t comparison
 	cmd := &cobra.Command{
 		Use:   "weir-bench",
 		Short: "Run Nexmark on weir and on Apache Flink, from the same Kafka topic",
@@ -71,11 +77,12 @@ func throughputCommand(weir *string) *cobra.Command {
 	flags.BoolVar(&t.keepFlink, "keep-flink", false, "keep Flink's runs in that file when weir has been rebuilt")
 	flags.StringVar(&t.svgPath, "svg", "", svgUsage)
 	flags.StringVar(&t.profileDir, "profile", "", "save a CPU profile of each timed run of weir in this directory")
+	cmd.AddCommand(reportCommand(), encodingsCommand(weir), sinkCommand(weir), coresCommand(weir), viewsCommand(weir))
 	return cmd
 }
 
 // run goes on after a query that fails, so that one failure does not cost a long run.
-func (t *throughput) run(ctx context.Context, out io.Writer) error {
+func (t *comparison) run(ctx context.Context, out io.Writer) error {
 	queries, err := nexmark.Queries(t.queries...)
 	if err != nil {
 		return err
@@ -111,7 +118,7 @@ func (t *throughput) run(ctx context.Context, out io.Writer) error {
 }
 
 // validate also adds the view to the engines, if weir is to be checked.
-func (t *throughput) validate() error {
+func (t *comparison) validate() error {
 	least := t.events
 	for name, events := range t.eventsFor {
 		if queries, err := nexmark.Queries(name); err != nil || queries[0].Name != name {
@@ -127,6 +134,9 @@ func (t *throughput) validate() error {
 		return fmt.Errorf("--engines takes %s, %s@SIZE, %s and %s, not %q", report.Weir, report.Weir, report.Flink, report.FlinkHashMap, t.engines)
 	}
 	at := slices.IndexFunc(t.engines, report.IsWeir)
+	if t.keepFlink && t.jsonPath == "" || t.profileDir != "" && at < 0 {
+		return errors.New("--keep-flink needs --json, and --profile needs weir among the engines")
+	}
 	if at < 0 {
 		t.check = false
 		return nil
@@ -147,7 +157,7 @@ func (t *throughput) validate() error {
 }
 
 // resume loads the saved results, but for those of another build of weir.
-func (t *throughput) resume() (err error) {
+func (t *comparison) resume() (err error) {
 	if t.jsonPath == "" {
 		return nil
 	}
@@ -171,7 +181,7 @@ func (t *throughput) resume() (err error) {
 	return nil
 }
 
-func (t *throughput) save() error {
+func (t *comparison) save() error {
 	if t.jsonPath == "" {
 		return nil
 	}
@@ -179,8 +189,8 @@ func (t *throughput) save() error {
 }
 
 // prepare provides what the engines need for so many events, and an earlier call has not.
-func (t *throughput) prepare(ctx context.Context, events int64, engines []string) (err error) {
-	if t.broker, err = serverAddress(kafkaVariable); err != nil {
+func (t *comparison) prepare(ctx context.Context, events int64, engines []string) (err error) {
+	if t.broker, err = server.Kafka(); err != nil {
 		return err
 	}
 	if t.harness == (flink.Harness{}) && slices.ContainsFunc(engines, func(engine string) bool { return !report.IsWeir(engine) }) {
@@ -201,7 +211,7 @@ func (t *throughput) prepare(ctx context.Context, events int64, engines []string
 	return err
 }
 
-func (t *throughput) runQuery(ctx context.Context, q nexmark.Query, result report.Result, engines []string) error {
+func (t *comparison) runQuery(ctx context.Context, q nexmark.Query, result report.Result, engines []string) error {
 	for _, engine := range engines {
 		syscall.Sync() // so that no engine waits for the disk on account of what came before
 		var run report.Run
@@ -228,7 +238,7 @@ func (t *throughput) runQuery(ctx context.Context, q nexmark.Query, result repor
 	return nil
 }
 
-func (t *throughput) runFlink(ctx context.Context, q nexmark.Query, engine string) (report.Run, error) {
+func (t *comparison) runFlink(ctx context.Context, q nexmark.Query, engine string) (report.Run, error) {
 	usage, err := t.harness.Run(ctx, flink.Job{
 		Query: q, Backend: flinkBackends[engine], Broker: t.broker, Topic: t.timed.topic, Events: t.timed.events,
 	})

@@ -1,0 +1,19 @@
+package server
+
+import (
+	"fmt"
+	"os"
+)
+
+// Kafka returns the broker that scripts/servers started.
+func Kafka() (string, error) { return address("WEIR_TEST_KAFKA") }
+
+// Postgres returns the URL of the PostgreSQL that scripts/servers started.
+func Postgres() (string, error) { return address("WEIR_TEST_POSTGRES") }
+
+func address(variable string) (string, error) {
+	if address := os.Getenv(variable); address != "" {
+		return address, nil
+	}
+	return "", fmt.Errorf("%s is not set: run through `make bench` or `scripts/servers run`", variable)
+}
