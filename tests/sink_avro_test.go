@@ -95,7 +95,7 @@ func TestAnAvroSinkTakesTheSubjectsSchemaIfItFits(t *testing.T) {
 	db.Await("SELECT state, last_error LIKE '%schema registry%' FROM weir.sinks", "retrying|t")
 	server.Fail(nil)
 	db.Exec("FLUSH SINKS; INSERT INTO t VALUES (3, NULL)")
-	db.Await(`SELECT last_error LIKE '%field "name": the schema does not allow NULL' FROM weir.sinks`, "t")
+	db.Await(`SELECT last_error LIKE '%field "name": the schema does not allow NULL, in the row (id = 3, name = NULL)%' FROM weir.sinks`, "t")
 
 	const wider = "CREATE SINK s AS SELECT *, 1 AS more FROM t WHERE id = 3"
 	db.Exec("DROP SINK s")

@@ -84,9 +84,10 @@ func (c *Courier) Run(ctx context.Context) {
 	c.to, c.account = to, c.Account()
 	defer c.account.Close()
 	for ctx.Err() == nil {
+		tried := time.Now()
 		reader, err := c.resume(ctx)
 		if err == nil {
-			err = c.deliver(ctx, reader)
+			err = refusing(c.deliver(ctx, reader), tried)
 		}
 		if c.account.Set(0); ctx.Err() != nil {
 			return

@@ -21,7 +21,8 @@ import (
 )
 
 // Destination is a place that takes changes in transactions. One goroutine uses it.
-// After an error the next call is Progress, Fence or Close.
+// After an error the next call is Progress, Fence or Close. An error that a row is to blame
+// for has a SQLSTATE that says so: see Refusal.
 type Destination interface {
 	// Prepare checks, for CREATE SINK, that the destination can be reached and will take
 	// the sink's rows.

@@ -178,14 +178,18 @@ func (db *DB) FlushSinks(ctx context.Context, waiter string) error {
 	return nil
 }
 
+// awaitDelivery outwaits an outage, but not a refused row. It gives that one more attempt, since
+// the caller may just have put the destination right.
 func (db *DB) awaitDelivery(ctx context.Context, waiter string, r *catalog.Relation, target int64) error {
+	asked := time.Now()
 	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: waiter, Kind: "delivery", Object: Names(r), Holders: waits.Fixed(Names(r))}))
 	return db.await(ctx, func(v *Version) (bool, error) {
 		now := v.Catalog.Relation(r.ID)
 		if now == nil || now.Outbox().Pages != r.Outbox().Pages {
 			return true, nil // those changes will never be sent
 		}
-		switch b, err := db.Backlog(v, now); {
+		b, err := db.Backlog(v, now)
+		switch refusal, refused := errors.AsType[*sink.Refusal](b.Err); {
 		case err != nil || b.Sent >= target:
 			return true, err
 		case v.Paused:
@@ -195,6 +199,8 @@ func (db *DB) awaitDelivery(ctx context.Context, waiter string, r *catalog.Relat
 				WithHint("ALTER SINK ... TAKE OVER lets it write.")
 		case b.Stopped:
 			return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s has stopped: %v", Names(now), b.Err)
+		case refused && refusal.Tried.After(asked):
+			return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s is held up by a row: %v", Names(now), refusal)
 		}
 		return false, nil
 	})

@@ -41,7 +41,9 @@ func (s *scan) inwardSink(r *catalog.Relation) error {
 func (s *scan) outwardSink(r *catalog.Relation) error {
 	b, err := s.db.Backlog(s.Version, r)
 	state, failure := s.state(r), r.Suspended
-	if failure == "" && b.Err != nil {
+	if b.Err != nil && failure != "" {
+		failure += ", and " + b.Err.Error()
+	} else if b.Err != nil {
 		failure = b.Err.Error()
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/weirdb/weir/operators/outbox"
+	"github.com/weirdb/weir/operators/sink"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
@@ -37,6 +38,7 @@ type encoding interface {
 // envelope makes records of changes, as the sink's FORMAT has them.
 type envelope struct {
 	format   string
+	columns  []catalog.Column
 	encoding encoding
 	// keyed is set if the keys are in the encoding too.
 	keyed bool
@@ -47,7 +49,7 @@ type envelope struct {
 
 func newEnvelope(r *catalog.Relation, topic string) (e *envelope, err error) {
 	d := r.Delivery
-	e = &envelope{format: d.Format, keyed: len(d.Key) > 0 && d.KeyEncoding == ""}
+	e = &envelope{format: d.Format, columns: r.Visible(), keyed: len(d.Key) > 0 && d.KeyEncoding == ""}
 	options := option.Read("ENCODE "+d.Encoding, d.FormatOptions)
 	options.Text(catalog.OptionForceAppend)
 	switch d.Encoding {
@@ -129,10 +131,16 @@ func (e *envelope) each(chunk outbox.Chunk, emit func(key, value []byte) error) 
 			}
 			e.key, err = e.keys(e.key[:0], c)
 		}
-		if err == nil && (c.after != none || e.format == catalog.FormatDebezium) {
-			if e.value, err = e.values(e.value[:0], c); err == nil {
-				err = emit(e.key, e.value)
-			}
+		valued := c.after != none || e.format == catalog.FormatDebezium
+		if err == nil && valued {
+			e.value, err = e.values(e.value[:0], c)
+		}
+		if err != nil {
+			e.values = nil // by the next attempt the registry may have a schema that takes the row
+			return sink.InRow(err, e.columns, chunk.Batch, row)
+		}
+		if valued {
+			err = emit(e.key, e.value)
 		}
 		if err == nil && c.after == none {
 			err = emit(e.key, nil)

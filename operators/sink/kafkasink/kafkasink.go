@@ -189,7 +189,7 @@ func (d *Destination) send(ctx context.Context) error {
 	if refused := (*client.Rejection)(nil); errors.As(err, &refused) && errors.Is(err, kerr.MessageTooLarge) && int(refused.Partition) < len(d.drafts) {
 		draft := &d.drafts[refused.Partition]
 		if draft.Len() == 1 {
-			return fmt.Errorf("a record of %d bytes is more than the topic's max.message.bytes: %w", draft.Size(), err)
+			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a record of %d bytes is more than the topic's max.message.bytes: %v", draft.Size(), err)
 		}
 		d.batchBytes = draft.Size() / 2
 	}

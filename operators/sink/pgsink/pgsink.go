@@ -138,7 +138,7 @@ func (d *Destination) Write(ctx context.Context, changes outbox.Chunk) error {
 				d.deletes++
 			}
 			if d.lines, err = d.table.appendLine(d.lines, changes.Batch, row, d.changes); err != nil {
-				return err
+				return sink.InRow(err, d.table.columns, changes.Batch, row)
 			}
 		}
 		room := d.account.Keep(int64(cap(d.lines) + cap(d.table.value)))
