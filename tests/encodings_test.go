@@ -56,6 +56,8 @@ func TestInterleavedSchemaVersionsResolveByName(t *testing.T) {
 	clause := fromAs(topic, "PLAIN ENCODE AVRO (schema.registry = '"+server.URL+"', schema.registry.ca_pem_path = '"+server.Authority+
 		"', schema.registry.username = 'ann', schema.registry.password = 'secret')")
 	db.Refuse("CREATE SOURCE items"+strings.Replace(clause, "secret", "guess", 1), "28000", "refuses the credentials")
+	db.Refuse("CREATE SOURCE items"+strings.Replace(clause, server.Authority, t.TempDir(), 1), "08006", `"schema.registry.ca_pem_path" does not name a regular file`)
+	db.Refuse("CREATE SOURCE items"+strings.Replace(clause, server.Authority, kafkatest.NewAuthority(t).Certificate, 1), "08006", "unknown authority")
 	db.Exec("CREATE SOURCE items" + clause + "; CREATE MATERIALIZED VIEW seen AS SELECT * FROM items")
 	want := []string{"n1|-1|1", "n2|5|2", "n3|-1|3", "n4|-1|4", "n5|-1|5"}
 	db.Expect("SELECT * FROM seen", want...)

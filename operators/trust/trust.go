@@ -93,8 +93,12 @@ func (m material) load() ([]byte, error) {
 	if m.text.Given() || strings.Contains(value, "-----BEGIN ") {
 		return tidy(value), nil
 	}
+	path := strings.TrimSpace(value)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe would block past any context
+		return nil, fmt.Errorf("option %q does not name a regular file", m.name())
+	}
 	var text []byte
-	f, err := os.Open(strings.TrimSpace(value))
+	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()
 		text, err = io.ReadAll(io.LimitReader(f, maxFileBytes))

@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -84,12 +82,13 @@ type Client struct {
 // New does no I/O.
 func New(options *Options) *Client { return &Client{options: options} }
 
-// Close drops the connections.
+// Close drops the connections. A later request makes new ones.
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.http != nil {
 		c.http.CloseIdleConnections()
+		c.http = nil
 	}
 }
 
@@ -227,6 +226,7 @@ func (c *Client) exchange(ctx context.Context, s server, method, path string, bo
 	}
 	response, err := client.Do(request)
 	if err != nil {
+		c.Close() // the certificates may have been renewed
 		return 0, nil, err
 	}
 	defer response.Body.Close()
@@ -234,24 +234,18 @@ func (c *Client) exchange(ctx context.Context, s server, method, path string, bo
 	return response.StatusCode, answer, err
 }
 
-// connect reads the certificates at the first request that finds them.
+// connect reads the certificates at the first request, and at each that follows a failure.
 func (c *Client) connect() (*http.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.http != nil {
 		return c.http, nil
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	if path := c.options.authorities; path != "" {
-		pem, err := ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s has no certificate in PEM", path)
-		}
+	config, err := c.options.trusted.Config("") // the transport names each host
+	if err != nil {
+		return nil, err
 	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, TLSClientConfig: config, ForceAttemptHTTP2: true}
 	c.http = &http.Client{Transport: transport, Timeout: patience}
 	return c.http, nil
 }

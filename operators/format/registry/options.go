@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/weirdb/weir/operators/trust"
 	"github.com/weirdb/weir/sql/option"
 )
 
@@ -28,10 +29,9 @@ var Unbuilt = []string{"schema.registry.backoff.", "schema.registry.max.", "sche
 
 // Options say how to reach a registry.
 type Options struct {
-	servers []server
-	// authorities is the path of a file of certificates, if the system's do not serve.
-	authorities string
-	strategy    string
+	servers  []server
+	trusted  *trust.Options
+	strategy string
 	// locked is set if a credential is not known, and fails each request.
 	locked error
 }
@@ -47,9 +47,9 @@ func ReadOptions(list *option.List) *Options {
 	urls, given := list.Lookup(OptionURL)
 	username, named := list.Lookup(optionUsername)
 	password, guarded := list.Verbatim(OptionPassword)
-	o := &Options{authorities: list.Text(optionCA), strategy: list.Choice([]string{byTopic, byRecord, byTopicAndRecord}, optionStrategy)}
+	o := &Options{trusted: trust.In(list.Credential(optionCA)), strategy: list.Choice([]string{byTopic, byRecord, byTopicAndRecord}, optionStrategy)}
 	if !given {
-		if named || guarded || o.authorities+o.strategy != "" {
+		if named || guarded || o.trusted.FirstGiven()+o.strategy != "" {
 			list.Fail(option.Invalid("the options of a schema registry need option %q", OptionURL))
 		}
 		return nil
