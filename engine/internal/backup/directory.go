@@ -10,6 +10,8 @@ import (
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
+
+	"github.com/weirdb/weir/operators/durable"
 )
 
 const dirMode = 0o750
@@ -20,7 +22,7 @@ func makeDirectories(root string) error {
 			return err
 		}
 	}
-	return errors.Join(syncDir(root), syncDir(filepath.Dir(root)))
+	return errors.Join(durable.SyncDir(root), durable.SyncDir(filepath.Dir(root)))
 }
 
 func (r *Repository) openDirectory() (err error) {
@@ -51,15 +53,7 @@ func (r *Repository) uploadFile(ctx context.Context, key string, content *io.Sec
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(file.Name()))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncDir(filepath.Dir(file.Name()))
 }
 
 // checkReadable finds a directory that cannot be read, which fileblob would list as

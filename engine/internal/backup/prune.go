@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/weirdb/weir/operators/durable"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -76,7 +77,7 @@ func (r *Repository) condemn(ctx context.Context, keep Retention, waiting Waitin
 		pruned.Backups = append(pruned.Backups, id)
 	}
 	if r.s3 == nil && len(dropped) > 0 { // or a power cut could bring a manifest back without its files
-		if err := syncDir(r.dir + "/" + manifestsDir); err != nil {
+		if err := durable.SyncDir(r.dir + "/" + manifestsDir); err != nil {
 			return nil, r.failed(ctx, "sync", err)
 		}
 	}

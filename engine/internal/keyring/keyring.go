@@ -20,6 +20,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/weirdb/weir/operators/durable"
 )
 
 const (
@@ -97,18 +99,7 @@ func (k *Keyring) store(key []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(key)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), filepath.Join(k.dir, localName))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	dir, err := os.Open(k.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.Replace(filepath.Join(k.dir, localName), key, f)
 }
 
 // Unseal reports false if none of the keys fits.

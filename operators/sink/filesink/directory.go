@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/weirdb/weir/operators/durable"
 )
 
 const (
@@ -35,7 +37,7 @@ func (d *directory) prepare(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(lock(ctx, probe), probe.Close(), os.Remove(probe.Name()), syncFolder(d.root), syncFolder(filepath.Dir(d.root)))
+	return errors.Join(lock(ctx, probe), probe.Close(), os.Remove(probe.Name()), durable.SyncDir(d.root), durable.SyncDir(filepath.Dir(d.root)))
 }
 
 func (d *directory) read(_ context.Context, key string) ([]byte, string, error) {
@@ -57,7 +59,7 @@ func (d *directory) replace(ctx context.Context, key, version string, content []
 		for _, folder := range []string{d.path(private), filepath.Dir(path)} {
 			if err := os.Mkdir(folder, folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
 				return "", err
-			} else if err := syncFolder(filepath.Dir(folder)); err != nil {
+			} else if err := durable.SyncDir(filepath.Dir(folder)); err != nil {
 				return "", err
 			}
 		}
@@ -79,14 +81,7 @@ func (d *directory) replace(ctx context.Context, key, version string, content []
 	if err != nil {
 		return "", err
 	}
-	_, err = next.Write(content)
-	if err = errors.Join(err, next.Sync(), next.Close()); err == nil {
-		err = os.Rename(next.Name(), path)
-	}
-	if err != nil {
-		return "", err
-	}
-	return string(content), syncFolder(filepath.Dir(path))
+	return string(content), durable.Replace(path, content, next)
 }
 
 // lock locks a file until it is closed.
@@ -112,14 +107,14 @@ func (d *directory) create(key string) (*os.File, error) {
 // stage checks that the file still has its name, or the commit would be of nothing.
 func (d *directory) stage(_ context.Context, _ string, f *os.File) error {
 	_, err := os.Stat(f.Name())
-	return errors.Join(err, f.Sync(), syncFolder(filepath.Dir(f.Name())))
+	return errors.Join(err, f.Sync(), durable.SyncDir(filepath.Dir(f.Name())))
 }
 
 func (d *directory) move(_ context.Context, from, to string) error {
 	if err := os.Rename(d.path(from), d.path(to)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return syncFolder(d.root)
+	return durable.SyncDir(d.root)
 }
 
 func (d *directory) remove(_ context.Context, key string) error {
@@ -138,12 +133,4 @@ func (d *directory) list(_ context.Context, folder string) (names []string, _ er
 		names = append(names, e.Name())
 	}
 	return names, err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
