@@ -89,14 +89,15 @@ func TestADirectoryRestoresEverythingThroughKills(t *testing.T) {
 // backup, a prune and a restore, and compares the outcome with a run that saw none of it.
 func restoreThroughKills(p place) {
 	t := p.t
-	topic, db := setUp(t, shopPartitions, "--parallelism", "2")
-	twin, round := weirtest.Start(t), 0
-	createShop(t, db, storage.FormatVersion, topic)
-	createShop(t, twin, storage.FormatVersion, topic)
+	t.Parallel()
+	db, twin, round := newShop(t), newShop(t), 0
+	twin.orders, twin.changes = db.orders, db.changes
+	db.create(t, storage.FormatVersion, "--parallelism", "2")
+	twin.create(t, storage.FormatVersion)
 	advance := func() {
-		produceRound(topic, round)
-		writeRound(db, round)
-		writeRound(twin, round)
+		db.produceRound(round)
+		writeRound(db.Server, round)
+		writeRound(twin.Server, round)
 		round++
 	}
 	backup := func() []string { return []string{"backup", "--addr", db.Addr, "--to", p.url} }
@@ -117,7 +118,7 @@ func restoreThroughKills(p place) {
 		command := exec.CommandContext(t.Context(), weirtest.Binary(t), backup()...)
 		must(t, command.Start())
 		for more := range 10 {
-			produceRound(topic, 1000*round+more)
+			db.produceRound(1000*round + more)
 		}
 		must(t, command.Wait())
 		// As many files as a long backup leaves when it is killed.
@@ -152,9 +153,9 @@ func restoreThroughKills(p place) {
 	weir(t, 0, restore...)
 	expectParts(t, weir(t, 1, restore...), "is not empty")
 
-	db.Start("--parallelism", "3")
+	db.start("--parallelism", "3")
 	db.Refuse("INSERT INTO shops VALUES (1, 'too soon')", "55000", "paused")
 	db.Exec("RESUME")
 	advance()
-	expectSame(db, twin)
+	expectSame(db.Server, twin.Server)
 }

@@ -1,5 +1,6 @@
 -- One of every kind of object, and of every operator that has state.
--- {topic} stands for the clauses that read a topic, without FORMAT.
+-- {topic}, {changes} and {outlet} stand for the WITH clauses of three topics, {registry} for the options
+-- that reach a schema registry, and {files} for those of a directory.
 CREATE SOURCE orders (id bigint, shop int, price numeric, at timestamptz, tags text[], taxed AS price * 1.2) {topic} FORMAT PLAIN ENCODE JSON;
 CREATE TABLE latest (shop int PRIMARY KEY, id bigint) WITH VERSION COLUMN (id) {topic} FORMAT PLAIN ENCODE JSON;
 CREATE TABLE shops (id int PRIMARY KEY, name text);
@@ -42,3 +43,15 @@ CREATE MATERIALIZED VIEW history AS WITH c AS CHANGELOG FROM shops SELECT id, na
 CREATE MATERIALIZED VIEW filled AS SELECT at, n FROM GAP_FILL(ticks, at, interval '6 hours', LOCF(n));
 CREATE TABLE named (id int PRIMARY KEY, name text);
 CREATE SINK naming INTO named FROM shops;
+
+CREATE MATERIALIZED VIEW followed AS
+  SELECT a.at, b.at AS later FROM ticks a LEFT JOIN ticks b ON b.n = a.n AND b.at BETWEEN a.at + interval '1 hour' AND a.at + interval '36 hours';
+CREATE MATERIALIZED VIEW visited AS
+  SELECT p.id, p.visits, s.name FROM profiles p LEFT JOIN shops FOR SYSTEM_TIME AS OF PROCTIME() AS s ON s.id <= p.id;
+CREATE TABLE mirrored (id int PRIMARY KEY, n int, body text) {changes} FORMAT DEBEZIUM ENCODE JSON;
+
+CREATE SECRET registry_password AS 'sesame';
+CREATE SINK tally AS SELECT ok, count(*) AS n FROM notes GROUP BY ok {outlet}
+  FORMAT UPSERT ENCODE AVRO ({registry}, schema.registry.username = 'ann', schema.registry.password = SECRET registry_password);
+CREATE TABLE receipts (id int) APPEND ONLY;
+CREATE SINK filed FROM receipts WITH ({files}, rollover_seconds = 0) FORMAT PLAIN ENCODE PARQUET;
