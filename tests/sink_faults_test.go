@@ -140,13 +140,7 @@ func TestAWriterThatIsStillAliveIsFencedAndGivesUp(t *testing.T) {
 	old.Exec("FLUSH SINKS")
 	old.Await("SELECT count(*) FROM weir.waits WHERE waiter LIKE 'sink%'", "0")
 
-	fresh.Start()
-	insertIDs(fresh, 10, 20)
-	fresh.Exec("FLUSH SINKS")
-	insertIDs(old, 1000, 1010)
-	old.Refuse("FLUSH SINKS", "55000", "another server")
-	insertIDs(fresh, 20, 30)
-	fresh.Exec("FLUSH SINKS")
+	unseat(old, fresh, 10)
 	expectEachOnce(t, c.Drain(1), 0, 30)
 
 	old.Crash() // its changes are not those that the topic has
@@ -263,4 +257,16 @@ func TestADrillLeavesTheOriginalsTopicAloneUntilItTakesOver(t *testing.T) {
 	original.Exec("FLUSH SOURCES")
 	original.Refuse("FLUSH SINKS", "55000", "taken the destination over")
 	expectEachOnce(t, c.Drain(1), 0, 25, 10, 20)
+}
+
+// unseat starts a server on a copy of a running one's directory. It delivers 20 ids from
+// first on, and in the midst of them the old server must find that it has lost its place.
+func unseat(old, fresh *weirtest.Server, first int) {
+	fresh.Start()
+	insertIDs(fresh, first, first+10)
+	fresh.Exec("FLUSH SINKS")
+	insertIDs(old, 1000, 1010)
+	old.Refuse("FLUSH SINKS", "55000", "another server")
+	insertIDs(fresh, first+10, first+20)
+	fresh.Exec("FLUSH SINKS")
 }

@@ -116,13 +116,7 @@ func (s shelf) fenceALivingWriter() {
 		return nil
 	})
 
-	fresh.Start()
-	insertIDs(fresh, 0, 10)
-	fresh.Exec("FLUSH SINKS")
-	insertIDs(old, 0, 10)
-	old.Refuse("FLUSH SINKS", "55000", "another server")
-	insertIDs(fresh, 10, 20)
-	fresh.Exec("FLUSH SINKS")
+	unseat(old, fresh, 0)
 	s.expectEachOnce(0, 20)
 }
 

@@ -256,13 +256,7 @@ func TestAWriterThatIsStillAliveAddsNoRow(t *testing.T) {
 	before := pg.Exec("SELECT progress FROM weir_sink_progress")[0]
 	old.Start()
 	pg.Await("SELECT progress <> '"+before+"' FROM weir_sink_progress", "t")
-	fresh.Start()
-	insertIDs(fresh, 0, 10)
-	fresh.Exec("FLUSH SINKS")
-	insertIDs(old, 0, 10)
-	old.Refuse("FLUSH SINKS", "55000", "another server")
-	insertIDs(fresh, 10, 20)
-	fresh.Exec("FLUSH SINKS")
+	unseat(old, fresh, 0)
 	pg.Expect("TABLE copy", ids(0, 20)...)
 }
 
