@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/backup"
-	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/dormant"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
@@ -42,7 +42,7 @@ type Restored struct {
 // it cannot be opened. The database starts paused, with its backup schedule off and
 // its sinks held.
 func Restore(ctx context.Context, from, dir string, o RestoreOptions) (restored Restored, err error) {
-	into, err := fetch(ctx, from, dir, o, func(b Backup, d *database.Dormant) (err error) {
+	into, err := fetch(ctx, from, dir, o, func(b Backup, d *dormant.DB) (err error) {
 		restored.From = b
 		restored.Lineage, err = d.Adopt(b.ID)
 		return err
@@ -55,7 +55,7 @@ func Restore(ctx context.Context, from, dir string, o RestoreOptions) (restored 
 
 // fetch stages a backup in dir, and lends it to use. If both succeed, the caller
 // finishes or aborts the restoration.
-func fetch(ctx context.Context, from, dir string, o RestoreOptions, use func(Backup, *database.Dormant) error) (*storage.Restoration, error) {
+func fetch(ctx context.Context, from, dir string, o RestoreOptions, use func(Backup, *dormant.DB) error) (*storage.Restoration, error) {
 	options, err := Options{Memory: MinMemory, Clock: o.Clock, SecretKeys: o.SecretKeys, Logger: o.Logger}.resolve()
 	if err != nil {
 		return nil, err
@@ -81,7 +81,8 @@ func fetch(ctx context.Context, from, dir string, o RestoreOptions, use func(Bac
 		return nil, err
 	}
 	if err = backups.repository.Restore(ctx, m, into, orIgnored(o.Progress)); err == nil {
-		err = database.WithDormant(into.Staged(), options, func(d *database.Dormant) error { return use(describe(m), d) })
+		opening := dormant.Options{Memory: options.Memory, Clock: options.Clock, Logger: options.Logger, SecretKeys: options.SecretKeys}
+		err = dormant.With(into.Staged(), opening, func(d *dormant.DB) error { return use(describe(m), d) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, into.Abort())
@@ -137,7 +138,7 @@ func DryRun(ctx context.Context, from, dir string, o RestoreOptions) (f Forecast
 		return f, err
 	}
 	defer os.RemoveAll(temporary)
-	into, err := fetch(ctx, from, temporary, o, func(b Backup, d *database.Dormant) error {
+	into, err := fetch(ctx, from, temporary, o, func(b Backup, d *dormant.DB) error {
 		f.From = b
 		for _, r := range d.Catalog.All() {
 			if err := f.add(ctx, d, r); err != nil {
@@ -152,7 +153,7 @@ func DryRun(ctx context.Context, from, dir string, o RestoreOptions) (f Forecast
 	return f, into.Abort()
 }
 
-func (f *Forecast) add(ctx context.Context, d *database.Dormant, r *catalog.Relation) error {
+func (f *Forecast) add(ctx context.Context, d *dormant.DB, r *catalog.Relation) error {
 	if r.Connector != nil {
 		backlog, err := d.Outlook(ctx, r)
 		if err != nil && sqlerr.From(err).Hint != "" {

@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/operators/outbox"
@@ -75,3 +76,7 @@ func Locate(snapshot *storage.Snapshot, sink *catalog.Relation, found *Progress)
 	}
 	return outbox.NewReader(snapshot, sink.Plan, at)
 }
+
+// Claim makes a sink the latest claimant of its destination. It goes by the machine's
+// clock, since that of the database may have been put forward for a drill.
+func Claim(d *catalog.Delivery) { d.Claim = max(time.Now().UnixMicro(), d.Claim+1) }

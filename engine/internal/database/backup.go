@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/backup"
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
@@ -17,7 +18,7 @@ import (
 
 const (
 	// backupLock is the key in the gate that lets one backup run at a time. No relation has it.
-	backupLock plan.RelationID = reservedIDs
+	backupLock plan.RelationID = metadata.ReservedIDs
 	// keptBackups is how many runs Backups remembers.
 	keptBackups = 100
 	// progressInterval is the least time between two notices of progress.
@@ -122,7 +123,7 @@ func (j *backupJob) write(ctx context.Context, to backup.Location) (*backup.Mani
 	defer checkpoint.Release()
 	taken := time.Now()
 	// Held through the copying, the snapshot would keep compactions from freeing anything.
-	record, err := loadEpoch(checkpoint.Snapshot)
+	record, err := metadata.LoadRecord(checkpoint.Snapshot)
 	checkpoint.Snapshot.Release()
 	if checkpoint.Snapshot = nil; err != nil {
 		return nil, err
@@ -166,7 +167,7 @@ func (j *backupJob) reporter() func(done, copied int64) {
 
 // record commits the fact of a backup, which is good whether or not that succeeds.
 func (j *backupJob) record(ctx context.Context, m *backup.Manifest) {
-	err := j.db.submit(ctx, j.by.Name, &request{amend: func(modes *Modes) {
+	err := j.db.submit(ctx, j.by.Name, &request{amend: func(modes *metadata.Modes) {
 		modes.Backups.Last, modes.Backups.LastAt = m.ID, m.Taken.UnixMicro()
 		if j.scheduled {
 			modes.Backups.ScheduledAt = m.Taken.UnixMicro()
@@ -187,7 +188,7 @@ func (db *DB) leaseWait(by Caller, at backup.Location) backup.Waiting {
 }
 
 // modes returns those of the last commit.
-func (db *DB) modes() Modes {
+func (db *DB) modes() metadata.Modes {
 	v := db.Pin()
 	defer v.Release()
 	return v.Modes

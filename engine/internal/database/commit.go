@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage"
 )
@@ -86,7 +87,7 @@ func (c *committer) stop() (committed []*epoch) {
 // commit makes a sealed epoch durable, then visible, and only then tells those who
 // asked for it. An epoch in which nothing changed writes nothing.
 func (db *DB) commit(e *epoch) (wrote bool, err error) {
-	version, edited := &Version{state: e.after}, e.after.Catalog != e.before.Catalog
+	version, edited := &Version{State: e.after}, e.after.Catalog != e.before.Catalog
 	if wrote = edited || e.after.Modes != e.before.Modes || db.Store.Pending(e.after.Epoch); wrote {
 		if version.Snapshot, err = db.write(e); err != nil {
 			return false, err
@@ -94,7 +95,7 @@ func (db *DB) commit(e *epoch) (wrote bool, err error) {
 	}
 	db.versions.publish(version)
 	if edited || e.after.Paused != e.before.Paused {
-		db.followSinks(e.after)
+		db.couriers.Follow(db.ctx, e.after)
 	}
 	if edited {
 		// The next epoch may have created relations that neither catalog has.
@@ -120,7 +121,7 @@ func (db *DB) write(e *epoch) (*storage.Snapshot, error) {
 		return []string{cmp.Or(db.Store.Trouble(), errors.New("the disk")).Error()}
 	}}))
 	summary := EpochSummary{Epoch: id, Ended: e.ended, Sealed: time.Now()}
-	dropped, err := sealMetadata(db.Store, e.after.epochRecord, e.before.Catalog, e.after.Catalog)
+	dropped, err := metadata.Seal(db.Store, e.after.Record, e.before.Catalog, e.after.Catalog)
 	if err == nil {
 		summary.Committed, err = db.Store.Commit(id, dropped)
 	}
@@ -134,6 +135,6 @@ func (db *DB) write(e *epoch) (*storage.Snapshot, error) {
 
 // forgetUnless lets go of what is held for relations that no longer exist.
 func (db *DB) forgetUnless(exists func(plan.RelationID) bool) {
-	db.connectors.closeUnless(exists)
+	db.connectors.CloseUnless(exists)
 	db.Progress.Keep(exists)
 }

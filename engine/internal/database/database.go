@@ -5,7 +5,6 @@ package database
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -16,9 +15,12 @@ import (
 
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/backup"
+	"github.com/weirdb/weir/engine/internal/connectors"
+	"github.com/weirdb/weir/engine/internal/couriers"
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/keyring"
-	"github.com/weirdb/weir/operators/kafka"
+	"github.com/weirdb/weir/engine/internal/metadata"
+	"github.com/weirdb/weir/engine/internal/watchdog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
@@ -54,8 +56,8 @@ type DB struct {
 	options Options
 	// locks is for writes. Nothing that holds a part of the gate waits for one.
 	locks      *waits.Locks[plan.RelationID]
-	connectors connectors
-	couriers   couriers
+	connectors *connectors.Set
+	couriers   *couriers.Set
 	expired    expiries
 	queue      queue
 	versions   versions
@@ -88,29 +90,34 @@ func Open(dir string, o Options) (*DB, error) {
 		return nil, errors.Join(err, db.Store.Close())
 	}
 	snapshot := db.Store.Snapshot()
-	db.connectors = connectors{budget: db.Budget, keys: db.Keys, logger: o.Logger, open: map[plan.RelationID]*kafka.Connector{}}
-	last, relations, err := loadMetadata(snapshot)
+	db.connectors = connectors.New(db.Budget, db.Keys, o.Logger)
+	last, err := metadata.Load(snapshot)
 	if err == nil {
-		err = db.connectors.openAll(relations)
+		err = db.connectors.OpenAll(last.Catalog)
 	}
 	if err != nil {
-		db.connectors.closeAll()
+		db.connectors.Close()
 		snapshot.Release()
 		return nil, errors.Join(err, db.Store.Close())
 	}
 	db.ctx, db.cancel = context.WithCancelCause(context.Background())
 	db.locks = waits.NewLocks[plan.RelationID](db.Waits)
 	db.Gate = waits.NewGate[plan.RelationID](db.Waits, o.MaintenancePermits)
-	db.couriers = couriers{writer: rand.Text(), bySink: map[plan.RelationID]*courier{}}
+	db.couriers = couriers.New(couriers.Env{
+		Budget: db.Budget, Keys: db.Keys, Waits: db.Waits, Logger: o.Logger,
+		Await: func(ctx context.Context, test func(metadata.State, *storage.Snapshot) (bool, error)) error {
+			return db.await(ctx, func(v *Version) (bool, error) { return test(v.State, v.Snapshot) })
+		},
+	})
 	db.queue.wake = make(chan struct{}, 1)
-	d := &driver{db: db, committed: state{last, relations}, lastID: last.LastID, recovery: recovery{strikes: map[plan.RelationID]strikes{}}}
+	d := &driver{db: db, committed: last, lastID: last.LastID, recovery: recovery{strikes: map[plan.RelationID]strikes{}}}
 	if last.Epoch == 0 {
 		d.committed.Now = o.Clock().UnixMicro()
 	}
 	if last.Lineage == "" { // it is stored with the first write
 		d.committed.Lineage = backup.NewLineage()
 	}
-	first := &Version{state: d.committed, Snapshot: snapshot}
+	first := &Version{State: d.committed, Snapshot: snapshot}
 	if !o.Paused && !last.Paused {
 		// An empty epoch stores nothing, so statements may have seen a later time.
 		d.now = max(first.Now, o.Clock().UnixMicro())
@@ -132,11 +139,11 @@ func Open(dir string, o Options) (*DB, error) {
 	if d.committed.Paused {
 		o.Logger.Info("the database is paused: RESUME starts it")
 	}
-	db.followSinks(d.committed)
+	db.couriers.Follow(db.ctx, d.committed)
 	db.running.Go(d.run)
 	db.running.Go(db.watchOutboxes)
 	db.running.Go(db.announce)
-	db.running.Go(func() { watch(db.ctx, db.Waits, o.Logger) })
+	db.running.Go(func() { watchdog.Run(db.ctx, db.Waits, o.Logger) })
 	if o.Schedule != nil {
 		db.running.Go(func() { db.followSchedule(o.Schedule) })
 	}
@@ -150,7 +157,8 @@ func (db *DB) Close() error {
 	db.cancel(ErrClosed)
 	db.Store.GiveUp()
 	db.running.Wait()
-	db.connectors.closeAll()
+	db.couriers.Wait()
+	db.connectors.Close()
 	db.versions.close()
 	return db.Store.Close()
 }

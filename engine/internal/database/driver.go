@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/metadata"
 )
 
 // stuckAfter is how long a forced request lets one epoch keep it waiting.
@@ -24,7 +25,7 @@ var (
 // the last commit. A restart of the process is the same path.
 type driver struct {
 	db        *DB
-	committed state
+	committed metadata.State
 	// lastID never goes back, so an abandoned CREATE's ids are not used again.
 	lastID uint32
 	// now is the latest time that an actor may have seen.
@@ -54,7 +55,7 @@ func (d *driver) runGraph() error {
 	first := d.endEpoch(coordinator.Inject(time.Now()), d.takeRequests(true), true)
 	graph, err := dataflow.Start(dataflow.Config{
 		Store: db.Store, Waits: db.Waits, Logger: db.options.Logger, Progress: &db.Progress,
-		Parallelism: db.options.Parallelism, NewSource: db.connectors.newSource,
+		Parallelism: db.options.Parallelism, NewSource: db.connectors.NewSource,
 		Epoch: first.after.Epoch, Now: first.after.Now, Paused: first.after.Paused,
 	}, first.after.Catalog, first.barrier.Change.Switch)
 	if err != nil {

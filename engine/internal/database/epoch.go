@@ -5,11 +5,12 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/metadata"
 )
 
 // epoch is what the driver knows of an epoch between its barrier and its commit.
 type epoch struct {
-	before, after state
+	before, after metadata.State
 	barrier       *dataflow.Barrier
 	requests      []*request
 	ended         time.Time
@@ -48,7 +49,7 @@ func (d *driver) apply(e *epoch, r *request) error {
 	switch {
 	case r.writes != nil:
 		for _, w := range r.writes {
-			if err := e.before.writable(w.Table); err != nil {
+			if err := writable(e.before, w.Table); err != nil {
 				return err
 			}
 			if !w.Fits(e.before.Catalog.Relation(w.Table.ID)) {

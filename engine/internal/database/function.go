@@ -2,14 +2,11 @@ package database
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"maps"
 
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
-	"github.com/weirdb/weir/storage"
 )
 
 // CreateFunction adds a function or, with replace, puts it in place of one that has its signature.
@@ -50,33 +47,4 @@ func (db *DB) editFunctions(ctx context.Context, by Caller, change func(*catalog
 		maps.Copy(functions, c.Functions())
 		return c.WithFunctions(functions), dataflow.Change{}, change(c, functions)
 	}})
-}
-
-func loadFunctions(snapshot *storage.Snapshot) (map[string]*catalog.Function, error) {
-	functions := map[string]*catalog.Function{}
-	return functions, snapshot.Each(functionTable, func(_ storage.Key, stored []byte) error {
-		f := &catalog.Function{Schema: catalog.Public}
-		err := json.Unmarshal(stored, f)
-		functions[f.Signature()] = f
-		return err
-	})
-}
-
-// storeFunctions writes the difference between two sets of functions.
-func storeFunctions(table *storage.Table, before, after map[string]*catalog.Function) (err error) {
-	key := func(signature string) storage.Key {
-		sum := sha256.Sum256([]byte(signature))
-		return append(storage.Key{}.Start(0), sum[:]...)
-	}
-	for signature, f := range after {
-		if err == nil && f != before[signature] {
-			err = putJSON(table, key(signature), f)
-		}
-	}
-	for signature := range before {
-		if err == nil && after[signature] == nil {
-			err = table.Delete(key(signature))
-		}
-	}
-	return err
 }

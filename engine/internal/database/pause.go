@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -14,7 +15,7 @@ func (db *DB) SetPaused(ctx context.Context, waiter string, paused bool) error {
 }
 
 func pauseRequest(paused bool) *request {
-	return &request{amend: func(m *Modes) { m.Paused = paused }, forced: paused, done: make(chan error, 1)}
+	return &request{amend: func(m *metadata.Modes) { m.Paused = paused }, forced: paused, done: make(chan error, 1)}
 }
 
 func errPaused(action string) error {
@@ -23,7 +24,7 @@ func errPaused(action string) error {
 }
 
 // writable checks that a table takes writes.
-func (s state) writable(table *catalog.Relation) error {
+func writable(s metadata.State, table *catalog.Relation) error {
 	switch now := s.Catalog.Relation(table.ID); {
 	case now == nil:
 		return errDropped(table)

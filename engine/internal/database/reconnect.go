@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/operators/format/registry"
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/operators/sink"
+	"github.com/weirdb/weir/operators/sink/destinations"
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
@@ -87,7 +88,7 @@ func reconnected(r *catalog.Relation, s *binder.Reconnect) (altered *catalog.Rel
 // tryOptions checks the new options, against the other system if they change how it is reached.
 func (db *DB) tryOptions(ctx context.Context, old, r *catalog.Relation) ([]sqlerr.Notice, error) {
 	if r.Delivery != nil {
-		return nil, withDestination(db.Budget, db.reveal(r), func(to sink.Destination) error {
+		return nil, destinations.With(db.Budget, db.reveal(r), func(to sink.Destination) error {
 			if r.Delivery.Held {
 				return nil
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -23,7 +24,7 @@ type edit func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error)
 type request struct {
 	writes []*dataflow.Write
 	edit   edit
-	amend  func(*Modes)
+	amend  func(*metadata.Modes)
 	// backfill names a relation whose scans are to advance.
 	backfill plan.RelationID
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/backup"
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -29,7 +30,7 @@ func (db *DB) SetSchedulePaused(ctx context.Context, by Caller, paused bool) err
 	if !paused && db.Schedule() == nil {
 		by.Notice(sqlerr.Notice{Warning: true, Message: "the server has no backup schedule", Hint: "Start it with --backup-to."})
 	}
-	return db.submit(ctx, by.Name, &request{amend: func(m *Modes) { m.Backups.Paused = paused }})
+	return db.submit(ctx, by.Name, &request{amend: func(m *metadata.Modes) { m.Backups.Paused = paused }})
 }
 
 // followSchedule runs until the database closes. The interval counts from the last

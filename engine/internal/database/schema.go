@@ -2,8 +2,6 @@ package database
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/weirdb/weir/sql/binder"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
-	"github.com/weirdb/weir/storage"
 )
 
 // Amend commits a change to the catalog that starts and ends no relation.
@@ -26,7 +23,7 @@ func (db *DB) Amend(ctx context.Context, by Caller, a *binder.Amend) error {
 		after, err := a.Apply(c)
 		for _, r := range a.Relations {
 			if err == nil && r.Connector != nil {
-				err = db.connectors.check(after.Relation(r.ID))
+				err = db.connectors.Check(after.Relation(r.ID))
 			}
 		}
 		return after, dataflow.Change{}, err
@@ -79,18 +76,4 @@ func checkDropSchemas(c *catalog.Catalog, names []string, cascade bool) error {
 		}
 	}
 	return nil
-}
-
-// loadSchemas returns c with the stored schemas, if they have ever been changed.
-func loadSchemas(snapshot *storage.Snapshot, c *catalog.Catalog) (*catalog.Catalog, error) {
-	err := snapshot.Each(schemaTable, func(_ storage.Key, stored []byte) error {
-		var schemas []catalog.Schema
-		err := json.Unmarshal(stored, &schemas)
-		c = c.WithSchemas(schemas)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading the schemas: %w", err)
-	}
-	return c, nil
 }

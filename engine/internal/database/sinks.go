@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
+	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/operators/outbox"
@@ -15,10 +17,10 @@ import (
 	"github.com/weirdb/weir/operators/sink/destinations"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/planner"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
-	"github.com/weirdb/weir/storage/budget"
 )
 
 // backlogInterval is how often backlogs are held to their limits.
@@ -34,20 +36,25 @@ type Backlog struct {
 // Backlog describes a sink that has a Delivery.
 func (db *DB) Backlog(v *Version, r *catalog.Relation) (Backlog, error) {
 	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
-	b := Backlog{Status: db.couriers.status(r), Bytes: totals.WrittenBytes - totals.TrimmedBytes}
+	b := Backlog{Status: db.couriers.Status(r), Bytes: totals.WrittenBytes - totals.TrimmedBytes}
 	b.Sent = min(max(b.Sent, totals.Trimmed), totals.Written) // the courier may be ahead of v
 	b.Changes, b.Counted = totals.Written-b.Sent, totals.WrittenBytes-max(totals.TrimmedBytes, r.Delivery.Exempt)
 	return b, err
 }
 
-// claim makes a sink the latest claimant of its destination. It goes by the machine's
-// clock, since that of the database may have been put forward for a drill.
-func claim(d *catalog.Delivery) { d.Claim = max(time.Now().UnixMicro(), d.Claim+1) }
+// delivered returns, by outbox of a sink or a subscription, the epoch below which it may be trimmed.
+func (db *DB) delivered() map[plan.TableID]barrier.Epoch {
+	epochs := db.couriers.Delivered()
+	if expired := db.expired.Load(); expired != nil {
+		maps.Copy(epochs, *expired)
+	}
+	return epochs
+}
 
 // prepareSink readies a new sink, or one that will start again from all its rows.
 func (db *DB) prepareSink(ctx context.Context, r *catalog.Relation) error {
 	d := r.Delivery
-	if claim(d); r.Replaces == 0 {
+	if sink.Claim(d); r.Replaces == 0 {
 		d.Identity = r.Name + "-" + strings.ToLower(rand.Text()[:12])
 	} else {
 		d.Since, d.Fork = 0, nil
@@ -56,18 +63,7 @@ func (db *DB) prepareSink(ctx context.Context, r *catalog.Relation) error {
 	if d.Held {
 		return nil
 	}
-	return withDestination(db.Budget, db.reveal(r), func(to sink.Destination) error { return to.Prepare(ctx) })
-}
-
-func withDestination(b *budget.Budget, r *catalog.Relation, use func(sink.Destination) error) error {
-	account := b.Open(budget.Flight, r.Name)
-	defer account.Close()
-	to, err := destinations.Open(r, account)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	return use(to)
+	return destinations.With(db.Budget, db.reveal(r), func(to sink.Destination) error { return to.Prepare(ctx) })
 }
 
 // exempting returns a sink that has just caught up, with the rows that it has by then
@@ -89,27 +85,10 @@ func (db *DB) TakeOver(ctx context.Context, by Caller, r *catalog.Relation) erro
 		defer v.Release()
 		totals, err := outbox.ReadTotals(v.Snapshot, current.Outbox())
 		return c.With(current.WithDelivery(func(d *catalog.Delivery) {
-			claim(d)
+			sink.Claim(d)
 			d.Held, d.Since = false, uint64(totals.Delivered)
 		})), dataflow.Change{}, err
 	}})
-}
-
-// holdSinks returns a restored catalog, in which no sink writes until it is told to.
-func holdSinks(restored state) *catalog.Catalog {
-	c := restored.Catalog
-	for _, r := range c.All() {
-		if r.Delivery == nil || r.Delivery.Held {
-			continue
-		}
-		c = c.With(r.WithDelivery(func(d *catalog.Delivery) {
-			// A snapshot that is still being gathered will not be the original's.
-			if d.Held, d.Fork = true, nil; !r.Creating || !r.Outbox().Net {
-				d.Fork = &catalog.Fork{Claim: d.Claim, Epoch: uint64(restored.Epoch)}
-			}
-		}))
-	}
-	return c
 }
 
 // watchOutboxes holds subscriptions to their retention, and suspends the sinks that are over
@@ -204,34 +183,4 @@ func (db *DB) awaitDelivery(ctx context.Context, waiter string, r *catalog.Relat
 		}
 		return false, nil
 	})
-}
-
-// Resending says what taking a restored sink over would lead to: so many changes of the
-// backup wait, and so many that the original made later will be made and sent again.
-func (d *Dormant) Resending(ctx context.Context, r *catalog.Relation) (waiting, again int64, err error) {
-	totals, err := outbox.ReadTotals(d.snapshot, r.Outbox())
-	if err != nil {
-		return 0, 0, err
-	}
-	r = holdSinks(d.state).Relation(r.ID).WithDelivery(func(delivery *catalog.Delivery) {
-		claim(delivery)
-		delivery.Since = uint64(totals.Delivered)
-	})
-	err = withDestination(d.budget, r.Revealed(d.keys.Unseal), func(to sink.Destination) error {
-		found, err := to.Progress(ctx)
-		if err != nil {
-			return err
-		}
-		reader, err := sink.Locate(d.snapshot, r, found)
-		if err != nil {
-			return err
-		}
-		if waiting = totals.Written - reader.Passed; found != nil && r.Delivery.Fork != nil && found.Claim == r.Delivery.Fork.Claim {
-			again = max(found.Sent-totals.Written, 0)
-		} else if found != nil {
-			return errors.New("the destination has been taken over or resynchronised since the backup, so what would be sent again is not known")
-		}
-		return nil
-	})
-	return waiting, again, err
 }

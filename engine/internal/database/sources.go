@@ -167,3 +167,7 @@ func (db *DB) Resume(ctx context.Context, by Caller, s *binder.Resume) error {
 	resuming.release = pass.Leave
 	return db.submit(ctx, by.Name, resuming)
 }
+
+// Connector returns the connector of a relation that has one, or false if the
+// relation has been dropped since the caller's Version.
+func (db *DB) Connector(r *catalog.Relation) (*kafka.Connector, bool) { return db.connectors.Get(r.ID) }

@@ -51,17 +51,6 @@ func steering(r *catalog.Relation, change any, edit func(*catalog.Connector)) *r
 	}}
 }
 
-// holdGroups returns a restored catalog, in which no connector commits to its consumer
-// group until it is told to.
-func holdGroups(c *catalog.Catalog) *catalog.Catalog {
-	for _, r := range c.All() {
-		if r.Connector != nil {
-			c = c.With(r.WithConnector(func(c *catalog.Connector) { c.Held = true }))
-		}
-	}
-	return c
-}
-
 // announce tells the consumer groups of what has committed.
 func (db *DB) announce() {
 	for pace := time.Tick(announceInterval); ; {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -11,7 +12,7 @@ import (
 // and run against one Version, so it never sees a relation without its rows, or
 // two relations at different epochs.
 type Version struct {
-	state
+	metadata.State
 	Snapshot *storage.Snapshot
 	// outdated is closed when a later epoch has committed.
 	outdated chan struct{}

@@ -49,7 +49,7 @@ func (t *Transaction) Write(ctx context.Context, by Caller, table *catalog.Relat
 	}
 	v := t.db.Pin()
 	defer v.Release()
-	if err := v.writable(table); err != nil {
+	if err := writable(v.State, table); err != nil {
 		return err
 	}
 	w := t.writeOf(table.ID)

@@ -33,3 +33,15 @@ func Open(r *catalog.Relation, account *budget.Account) (sink.Destination, error
 	}
 	return open(r, account)
 }
+
+// With lends use a sink's destination.
+func With(b *budget.Budget, r *catalog.Relation, use func(sink.Destination) error) error {
+	account := b.Open(budget.Flight, r.Name)
+	defer account.Close()
+	to, err := Open(r, account)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	return use(to)
+}

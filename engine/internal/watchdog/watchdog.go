@@ -1,4 +1,6 @@
-package database
+// Package watchdog logs the chain behind any wait that lasts. It is not part of weir's
+// public API.
+package watchdog
 
 import (
 	"context"
@@ -12,9 +14,9 @@ import (
 // stallAfter is the age from which a wait is worth a line in the log.
 const stallAfter = 30 * time.Second
 
-// watch logs, once, what each long wait comes down to, until ctx ends. A wait that
+// Run logs, once, what each long wait comes down to, until ctx ends. A wait that
 // is a link in a chain already logged is not logged again.
-func watch(ctx context.Context, registry *waits.Registry, logger *slog.Logger) {
+func Run(ctx context.Context, registry *waits.Registry, logger *slog.Logger) {
 	type identity struct {
 		waiter string
 		since  time.Time

@@ -1,4 +1,6 @@
-package database
+// Package connectors keeps the Kafka connectors of a database open. It is not part of
+// weir's public API.
+package connectors
 
 import (
 	"log/slog"
@@ -12,9 +14,9 @@ import (
 	"github.com/weirdb/weir/storage/budget"
 )
 
-// connectors holds the connector of each relation that has one, from its first
+// Set holds the connector of each relation that has one, from its first
 // use until it is dropped. They outlive a recovery, and keep their connections.
-type connectors struct {
+type Set struct {
 	budget *budget.Budget
 	keys   *keyring.Keyring
 	logger *slog.Logger
@@ -23,9 +25,22 @@ type connectors struct {
 	open map[plan.RelationID]*kafka.Connector
 }
 
+// New returns an empty Set, which is safe for concurrent use.
+func New(b *budget.Budget, keys *keyring.Keyring, logger *slog.Logger) *Set {
+	return &Set{budget: b, keys: keys, logger: logger, open: map[plan.RelationID]*kafka.Connector{}}
+}
+
+// Get returns false if a relation's connector is not open.
+func (cs *Set) Get(id plan.RelationID) (*kafka.Connector, bool) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c, ok := cs.open[id]
+	return c, ok
+}
+
 // ensure replaces a connector whose options differ from r's. They change only between
 // two graphs, so no actor has the old one.
-func (cs *connectors) ensure(r *catalog.Relation) (*kafka.Connector, error) {
+func (cs *Set) ensure(r *catalog.Relation) (*kafka.Connector, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	r = r.Revealed(cs.keys.Unseal)
@@ -42,8 +57,8 @@ func (cs *connectors) ensure(r *catalog.Relation) (*kafka.Connector, error) {
 	return cs.open[r.ID], nil
 }
 
-// check returns what would keep a relation's connector from opening. It does no I/O.
-func (cs *connectors) check(r *catalog.Relation) error {
+// Check returns what would keep a relation's connector from opening. It does no I/O.
+func (cs *Set) Check(r *catalog.Relation) error {
 	c, err := kafka.Open(r.Revealed(cs.keys.Unseal), cs.budget, cs.logger)
 	if err == nil {
 		c.Close()
@@ -51,7 +66,8 @@ func (cs *connectors) check(r *catalog.Relation) error {
 	return err
 }
 
-func (cs *connectors) openAll(c *catalog.Catalog) error {
+// OpenAll opens those of a catalog.
+func (cs *Set) OpenAll(c *catalog.Catalog) error {
 	for _, r := range c.All() {
 		if r.Connector == nil {
 			continue
@@ -63,7 +79,8 @@ func (cs *connectors) openAll(c *catalog.Catalog) error {
 	return nil
 }
 
-func (cs *connectors) newSource(r *catalog.Relation, env operators.Env) (operators.Source, error) {
+// NewSource returns one actor's reader of a relation's topic.
+func (cs *Set) NewSource(r *catalog.Relation, env operators.Env) (operators.Source, error) {
 	c, err := cs.ensure(r)
 	if err != nil {
 		return nil, err
@@ -71,8 +88,8 @@ func (cs *connectors) newSource(r *catalog.Relation, env operators.Env) (operato
 	return c.NewSource(env)
 }
 
-// closeUnless closes the connectors that are not wanted, whose actors have ended.
-func (cs *connectors) closeUnless(wanted func(plan.RelationID) bool) {
+// CloseUnless closes the connectors that are not wanted, whose actors have ended.
+func (cs *Set) CloseUnless(wanted func(plan.RelationID) bool) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	for id, c := range cs.open {
@@ -83,13 +100,5 @@ func (cs *connectors) closeUnless(wanted func(plan.RelationID) bool) {
 	}
 }
 
-func (cs *connectors) closeAll() { cs.closeUnless(func(plan.RelationID) bool { return false }) }
-
-// Connector returns the connector of a relation that has one, or false if the
-// relation has been dropped since the caller's Version.
-func (db *DB) Connector(r *catalog.Relation) (*kafka.Connector, bool) {
-	db.connectors.mu.Lock()
-	defer db.connectors.mu.Unlock()
-	c, ok := db.connectors.open[r.ID]
-	return c, ok
-}
+// Close closes them all.
+func (cs *Set) Close() { cs.CloseUnless(func(plan.RelationID) bool { return false }) }

@@ -1,6 +1,9 @@
-package database
+// Package metadata stores what describes a database besides its rows: the catalog, and a
+// record of the last epoch. It is not part of weir's public API.
+package metadata
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -15,17 +18,17 @@ import (
 // The database's own tables. They lie in the store beside all others and commit
 // with them, as JSON in vnode 0.
 const (
-	epochTable    plan.TableID = 1 // one epochRecord
+	epochTable    plan.TableID = 1 // one Record
 	catalogTable  plan.TableID = 2 // each catalog.Relation, by id
 	functionTable plan.TableID = 8 // each catalog.Function, by a hash of its signature
 	schemaTable   plan.TableID = 9 // one list of catalog.Schema, once that has been changed
 
-	// reservedIDs is the last id that no relation or table of a user's gets.
-	reservedIDs = 15
+	// ReservedIDs is the last id that no relation or table of a user's gets.
+	ReservedIDs = 15
 )
 
-// epochRecord describes the last epoch that wrote anything.
-type epochRecord struct {
+// Record describes the last epoch that wrote anything.
+type Record struct {
 	Epoch barrier.Epoch
 	// LastID is the highest id given to a relation or a table.
 	LastID uint32
@@ -52,14 +55,15 @@ type BackupModes struct {
 	LastAt, ScheduledAt int64
 }
 
-// state is all that describes the database at an epoch, besides its rows.
-type state struct {
-	epochRecord
+// State is all that describes the database at an epoch, besides its rows.
+type State struct {
+	Record
 	Catalog *catalog.Catalog
 }
 
-func loadEpoch(snapshot *storage.Snapshot) (epochRecord, error) {
-	last := epochRecord{LastID: reservedIDs}
+// LoadRecord is Load without the catalog.
+func LoadRecord(snapshot *storage.Snapshot) (Record, error) {
+	last := Record{LastID: ReservedIDs}
 	err := snapshot.Each(epochTable, func(_ storage.Key, stored []byte) error { return json.Unmarshal(stored, &last) })
 	if err != nil {
 		return last, fmt.Errorf("reading the last epoch: %w", err)
@@ -67,10 +71,11 @@ func loadEpoch(snapshot *storage.Snapshot) (epochRecord, error) {
 	return last, nil
 }
 
-func loadMetadata(snapshot *storage.Snapshot) (epochRecord, *catalog.Catalog, error) {
-	last, err := loadEpoch(snapshot)
+// Load returns the state that a snapshot holds, which in a new store is that of epoch 0.
+func Load(snapshot *storage.Snapshot) (State, error) {
+	last, err := LoadRecord(snapshot)
 	if err != nil {
-		return last, nil, err
+		return State{}, err
 	}
 	var relations []*catalog.Relation
 	err = snapshot.Each(catalogTable, func(_ storage.Key, stored []byte) error {
@@ -78,19 +83,19 @@ func loadMetadata(snapshot *storage.Snapshot) (epochRecord, *catalog.Catalog, er
 		return json.Unmarshal(stored, relations[len(relations)-1])
 	})
 	if err != nil {
-		return last, nil, fmt.Errorf("reading the catalog: %w", err)
+		return State{}, fmt.Errorf("reading the catalog: %w", err)
 	}
 	functions, err := loadFunctions(snapshot)
 	if err != nil {
-		return last, nil, fmt.Errorf("reading the functions: %w", err)
+		return State{}, fmt.Errorf("reading the functions: %w", err)
 	}
 	c, err := loadSchemas(snapshot, catalog.New(relations...).WithFunctions(functions))
-	return last, c, err
+	return State{last, c}, err
 }
 
-// sealMetadata adds an epoch's record, and the difference between two catalogs,
+// Seal adds an epoch's record, and the difference between two catalogs,
 // to the epoch. It returns the tables that no relation owns any more.
-func sealMetadata(store *storage.Store, record epochRecord, before, after *catalog.Catalog) (dropped []plan.TableID, err error) {
+func Seal(store *storage.Store, record Record, before, after *catalog.Catalog) (dropped []plan.TableID, err error) {
 	shard := store.NewShard("catalog", 1<<0)
 	defer shard.Close()
 	if err := putJSON(shard.Table(epochTable), storage.Key{}.Start(0), record); err != nil {
@@ -153,4 +158,47 @@ func putJSON(table *storage.Table, key storage.Key, value any) error {
 		return err
 	}
 	return table.Put(key, encoded)
+}
+
+func loadFunctions(snapshot *storage.Snapshot) (map[string]*catalog.Function, error) {
+	functions := map[string]*catalog.Function{}
+	return functions, snapshot.Each(functionTable, func(_ storage.Key, stored []byte) error {
+		f := &catalog.Function{Schema: catalog.Public}
+		err := json.Unmarshal(stored, f)
+		functions[f.Signature()] = f
+		return err
+	})
+}
+
+// storeFunctions writes the difference between two sets of functions.
+func storeFunctions(table *storage.Table, before, after map[string]*catalog.Function) (err error) {
+	key := func(signature string) storage.Key {
+		sum := sha256.Sum256([]byte(signature))
+		return append(storage.Key{}.Start(0), sum[:]...)
+	}
+	for signature, f := range after {
+		if err == nil && f != before[signature] {
+			err = putJSON(table, key(signature), f)
+		}
+	}
+	for signature := range before {
+		if err == nil && after[signature] == nil {
+			err = table.Delete(key(signature))
+		}
+	}
+	return err
+}
+
+// loadSchemas returns c with the stored schemas, if they have ever been changed.
+func loadSchemas(snapshot *storage.Snapshot, c *catalog.Catalog) (*catalog.Catalog, error) {
+	err := snapshot.Each(schemaTable, func(_ storage.Key, stored []byte) error {
+		var schemas []catalog.Schema
+		err := json.Unmarshal(stored, &schemas)
+		c = c.WithSchemas(schemas)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the schemas: %w", err)
+	}
+	return c, nil
 }

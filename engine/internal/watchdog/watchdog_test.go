@@ -1,4 +1,4 @@
-package database
+package watchdog
 
 import (
 	"context"
@@ -31,7 +31,7 @@ func (l chainLog) Handle(_ context.Context, r slog.Record) error {
 func TestWatchdogLogsEachStalledChainOnceAndNamesACycle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		registry, log := &waits.Registry{}, chainLog{slog.DiscardHandler, make(chan string, 100)}
-		go watch(t.Context(), registry, slog.New(log))
+		go Run(t.Context(), registry, slog.New(log))
 		begin := func(waiter, kind, object, holder string) *waits.Wait {
 			time.Sleep(time.Millisecond)
 			return registry.Begin(waits.Wait{Waiter: waiter, Kind: kind, Object: object, Holders: waits.Fixed(holder)})
@@ -55,8 +55,8 @@ func TestWatchdogLogsEachStalledChainOnceAndNamesACycle(t *testing.T) {
 		expectAfter(stallAfter)
 
 		begin("v/2/0", "backpressure", "exchange", "v/1/0")
-		begin(committerName, "seal", "epoch 7", "v/2/0")
-		begin("session 1", "commit", "the next epoch", committerName)
+		begin("committer", "seal", "epoch 7", "v/2/0")
+		begin("session 1", "commit", "the next epoch", "committer")
 		expectAfter(2*stallAfter, "WARN session 1 (commit: the next epoch) → committer (seal: epoch 7) → v/2/0 (backpressure: exchange) → v/1/0")
 		expectAfter(10 * stallAfter)
 
