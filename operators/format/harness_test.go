@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -47,7 +48,7 @@ func declare(t testing.TB, columns, clause string) (*catalog.Relation, *Format, 
 	if err != nil {
 		return nil, nil, err
 	}
-	r := bound.(*binder.Create).Relation
+	r := bound.(*stmt.Create).Relation
 	if err := Load(context.Background(), r.Connector, "t"); err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/operators/optest"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -36,7 +37,7 @@ func declare(t testing.TB, definition string) *catalog.Relation {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := bound.(*binder.Create).Relation
+	r := bound.(*stmt.Create).Relation
 	r.Rows, r.Upsert.Tombstones, r.Upsert.Expiries = rowsTable, tombstonesTable, expiriesTable
 	return r
 }

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -14,17 +15,6 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
-
-// CreateFilled adds a table together with the rows of an Insert, in one epoch.
-type CreateFilled struct {
-	Create
-	Rows *plan.Node
-}
-
-// Truncate is a Delete of all rows for each of some tables, in the order in which to lock them.
-type Truncate struct{ Writes []*Write }
-
-func (*Truncate) statement() {}
 
 // rebind defines a table or a source by a CREATE statement that the user did not write
 // as it is. Errors point at where.
@@ -50,7 +40,7 @@ func (b *binder) checkElsewhere(where place, err error) {
 }
 
 // createTableAs defines the table by a plain CREATE TABLE, which is then its SQL.
-func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) Statement {
+func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) stmt.Statement {
 	rows := b.defineColumns(r, c)
 	columns := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
@@ -58,7 +48,7 @@ func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) Statement 
 	}
 	statements, err := parser.Parse("CREATE TABLE " + parser.Quote(r.Name) + " (" + strings.Join(columns, ", ") + ")")
 	b.checkElsewhere(startOf(c.Query), err)
-	create := Create{Relation: b.rebind(startOf(c.Query), r, statements[0]), IfNotExists: c.IfNotExists}
+	create := stmt.Create{Relation: b.rebind(startOf(c.Query), r, statements[0]), IfNotExists: c.IfNotExists}
 	if b.qualify(create.Relation, nil); c.NoData {
 		return &create
 	}
@@ -70,16 +60,16 @@ func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) Statement 
 		}
 		node.Add(column.Name, value)
 	}
-	return &CreateFilled{Create: create, Rows: b.plan(node)}
+	return &stmt.CreateFilled{Create: create, Rows: b.plan(node)}
 }
 
-func (b *binder) truncate(s *pg.TruncateStmt) Statement {
-	t := &Truncate{}
+func (b *binder) truncate(s *pg.TruncateStmt) stmt.Statement {
+	t := &stmt.Truncate{}
 	for _, item := range s.Relations {
-		t.Writes = append(t.Writes, b.delete(&pg.DeleteStmt{Relation: item.GetRangeVar()}).(*Write))
+		t.Writes = append(t.Writes, b.delete(&pg.DeleteStmt{Relation: item.GetRangeVar()}).(*stmt.Write))
 	}
-	slices.SortFunc(t.Writes, func(a, b *Write) int { return cmp.Compare(a.Table.ID, b.Table.ID) })
-	t.Writes = slices.CompactFunc(t.Writes, func(a, b *Write) bool { return a.Table == b.Table })
+	slices.SortFunc(t.Writes, func(a, b *stmt.Write) int { return cmp.Compare(a.Table.ID, b.Table.ID) })
+	t.Writes = slices.CompactFunc(t.Writes, func(a, b *stmt.Write) bool { return a.Table == b.Table })
 	return t
 }
 
@@ -146,8 +136,8 @@ func (b *binder) defaultAt(where place, c catalog.Column, clock func() *expr.Exp
 	return b.assigned(&clause{name: "DEFAULT expressions", scope: &scope{}, clock: clock}, b.defaults[c.Default], c)
 }
 
-func (b *binder) alterColumns(s *parser.AlterColumns) Statement {
-	a := &Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind)), Rewires: true}
+func (b *binder) alterColumns(s *parser.AlterColumns) stmt.Statement {
+	a := &stmt.Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind)), Rewires: true}
 	if s.IfExists && b.lookup(s.Name) == nil {
 		b.skip(`%s "%s" does not exist`, s.Kind, s.Name.Relation)
 		return a

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/expr/fn"
@@ -87,7 +88,7 @@ type binder struct {
 	defaults  map[*catalog.Default]*pg.Node
 	// configuring holds the calls that may be of set_config, and configured what those ask for.
 	configuring []*pg.FuncCall
-	configured  []Set
+	configured  []stmt.Set
 	// varies is set by whatever is not a function of the row.
 	varies bool
 	// variables counts the enclosing calls of once, and lambdas those of lambda.
@@ -102,14 +103,14 @@ type binder struct {
 }
 
 // Bind returns a statement ready to run, with its parameters as constants.
-func Bind(s *parser.Statement, ctx Context) (Statement, error) {
+func Bind(s *parser.Statement, ctx Context) (stmt.Statement, error) {
 	return (&binder{Context: ctx}).run(s)
 }
 
 // Describe returns the types of a statement's parameters, and the statement
 // bound with NULL for each. A parameter that is not declared, or is declared
 // Unknown, takes the type that its first use asks for, or else text.
-func Describe(s *parser.Statement, ctx Context, declared []types.Type) ([]types.Type, Statement, error) {
+func Describe(s *parser.Statement, ctx Context, declared []types.Type) ([]types.Type, stmt.Statement, error) {
 	ctx.Notice = nil
 	b := &binder{Context: ctx, describing: true, inferred: append([]types.Type{}, declared...)}
 	bound, err := b.run(s)
@@ -129,13 +130,13 @@ func Describe(s *parser.Statement, ctx Context, declared []types.Type) ([]types.
 	return b.inferred, bound, nil
 }
 
-func (b *binder) run(s *parser.Statement) (bound Statement, err error) {
+func (b *binder) run(s *parser.Statement) (bound stmt.Statement, err error) {
 	defer catch(&err)
 	b.subqueries.Catalog = b.Catalog
 	return b.statement(s), nil
 }
 
-func (b *binder) statement(s *parser.Statement) Statement {
+func (b *binder) statement(s *parser.Statement) stmt.Statement {
 	b.source = s
 	switch syntax := s.Syntax.(type) {
 	case *parser.Create:
@@ -157,11 +158,11 @@ func (b *binder) statement(s *parser.Statement) Statement {
 	case *parser.Resume:
 		return b.resume(syntax)
 	case *parser.Pause:
-		return &Pause{Resume: syntax.Resume}
+		return &stmt.Pause{Resume: syntax.Resume}
 	case *parser.Reconnect:
 		return b.reconnect(syntax)
 	case *parser.Steer:
-		return &Steer{Relation: b.topicReader(syntax.Kind, syntax.Name), Action: syntax.Action}
+		return &stmt.Steer{Relation: b.topicReader(syntax.Kind, syntax.Name), Action: syntax.Action}
 	case *parser.Subscribe:
 		return b.subscribe(syntax)
 	case *parser.FetchWith:
@@ -169,17 +170,17 @@ func (b *binder) statement(s *parser.Statement) Statement {
 	case *parser.Secret:
 		return b.secret(syntax)
 	case *parser.Backup:
-		return &Backup{To: syntax.To}
+		return &stmt.Backup{To: syntax.To}
 	case *parser.PauseBackups:
-		return &PauseBackups{Resume: syntax.Resume}
+		return &stmt.PauseBackups{Resume: syntax.Resume}
 	case *parser.Flush:
-		return &Flush{Sources: syntax.Sources, Sinks: syntax.Sinks}
+		return &stmt.Flush{Sources: syntax.Sources, Sinks: syntax.Sinks}
 	case *parser.Tune:
 		return b.tune(syntax)
 	case *parser.Wait:
-		return &Wait{}
+		return &stmt.Wait{}
 	case *parser.ShowJobs:
-		return &ShowJobs{}
+		return &stmt.ShowJobs{}
 	case *parser.AlterSink:
 		return b.alterSink(syntax)
 	case *parser.ShowRelations:
@@ -197,24 +198,24 @@ func (b *binder) statement(s *parser.Statement) Statement {
 	case *parser.AlterColumns:
 		return b.alterColumns(syntax)
 	case *parser.ShowColumns:
-		return &ShowColumns{Relation: b.relation(syntax.Name)}
+		return &stmt.ShowColumns{Relation: b.relation(syntax.Name)}
 	case *parser.ShowCreate:
-		return &ShowCreate{Relation: b.relationOfKind(syntax.Name, syntax.Kind, "SHOW CREATE")}
+		return &stmt.ShowCreate{Relation: b.relationOfKind(syntax.Name, syntax.Kind, "SHOW CREATE")}
 	case *parser.ShowFunctions:
-		return &ShowFunctions{}
+		return &stmt.ShowFunctions{}
 	case *parser.Explain:
 		return b.explain(syntax.Statement)
 	}
 	return b.standard(s.Syntax.(*parser.Standard))
 }
 
-func (b *binder) standard(s *parser.Standard) Statement {
+func (b *binder) standard(s *parser.Standard) stmt.Statement {
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_SelectStmt:
 		b.configuring = configuringCalls(n.SelectStmt)
 		root := b.typed(b.query(n.SelectStmt))
 		fields := append([]types.Field{}, root.Columns...) // nil would mean that there are no rows
-		return &Query{Fields: fields, Plan: b.plan(root), Sets: b.configured}
+		return &stmt.Query{Fields: fields, Plan: b.plan(root), Sets: b.configured}
 	case *pg.Node_InsertStmt:
 		return b.insert(n.InsertStmt)
 	case *pg.Node_UpdateStmt:
@@ -234,19 +235,19 @@ func (b *binder) standard(s *parser.Standard) Statement {
 	case *pg.Node_FetchStmt:
 		return fetch(n.FetchStmt)
 	case *pg.Node_ClosePortalStmt:
-		return &CloseCursor{Name: n.ClosePortalStmt.Portalname}
+		return &stmt.CloseCursor{Name: n.ClosePortalStmt.Portalname}
 	case *pg.Node_PrepareStmt:
 		return b.prepare(n.PrepareStmt)
 	case *pg.Node_ExecuteStmt:
 		return b.execute(n.ExecuteStmt)
 	case *pg.Node_DeallocateStmt:
-		return &Deallocate{Name: n.DeallocateStmt.Name}
+		return &stmt.Deallocate{Name: n.DeallocateStmt.Name}
 	case *pg.Node_DiscardStmt:
 		return b.discard(n.DiscardStmt)
 	case *pg.Node_VacuumStmt:
 		return b.vacuum(n.VacuumStmt)
 	case *pg.Node_CheckPointStmt:
-		return &Needless{Tag: "CHECKPOINT"}
+		return &stmt.Needless{Tag: "CHECKPOINT"}
 	case *pg.Node_CreateFunctionStmt:
 		return b.createFunction(n.CreateFunctionStmt)
 	case *pg.Node_DropStmt:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -55,13 +56,13 @@ func TestDescribeInfersParameters(t *testing.T) {
 func TestStatementBindsManyTimes(t *testing.T) {
 	d := newDatabase(t, schema(t))
 	s := parseOne(t, "with w as (select * from orders) select amount from w where id = $1 limit $2")
-	bind := func(id int64) *binder.Query {
+	bind := func(id int64) *stmt.Query {
 		d.Params = []types.Value{types.ValueOf(types.Int64, id), {Type: types.Unknown, Raw: []byte("3")}}
 		bound, err := binder.Bind(s, d.Context)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return bound.(*binder.Query)
+		return bound.(*stmt.Query)
 	}
 	first, other, again := bind(7), bind(8), bind(7)
 	if !reflect.DeepEqual(first, again) {

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
@@ -53,7 +54,7 @@ func namesKey(target *pg.InferClause, table *catalog.Relation) bool {
 
 // replacesRow reports whether assignments are column = excluded.column, for all but the key.
 func (b *binder) replacesRow(assignments []*pg.Node, table *catalog.Relation) bool {
-	assigned := b.targetColumns(Update, table, assignments)
+	assigned := b.targetColumns(stmt.Update, table, assignments)
 	for i, c := range table.Columns {
 		at := slices.Index(assigned, i)
 		if at < 0 && c.Writable() && !slices.Contains(table.Key, i) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -153,8 +154,8 @@ func (b *binder) topicReader(kind catalog.Kind, name parser.Name) *catalog.Relat
 	return r
 }
 
-func (b *binder) reconnect(s *parser.Reconnect) Statement {
-	bound := &Reconnect{Options: b.options(s.Options), Credentials: b.credentials(s.Options), Written: s.Options}
+func (b *binder) reconnect(s *parser.Reconnect) stmt.Statement {
+	bound := &stmt.Reconnect{Options: b.options(s.Options), Credentials: b.credentials(s.Options), Written: s.Options}
 	if s.Kind != catalog.Sink {
 		bound.Relation = b.topicReader(s.Kind, s.Name)
 		return bound
@@ -165,15 +166,15 @@ func (b *binder) reconnect(s *parser.Reconnect) Statement {
 	return bound
 }
 
-func (b *binder) resume(s *parser.Resume) Statement {
+func (b *binder) resume(s *parser.Resume) stmt.Statement {
 	r := b.altered(s.Kind, s.Name)
 	if r.Suspended != "" && s.Mode == parser.ResumeInPlace {
-		return &Revive{Relation: r}
+		return &stmt.Revive{Relation: r}
 	}
 	if r.Connector == nil {
 		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.WrongObjectType, `%s "%s" is not suspended, and has no connector to resume`, r.Kind, r.Name)))
 	}
-	bound := &Resume{Relation: r, Mode: s.Mode, Offsets: maps.Clone(s.Offsets)}
+	bound := &stmt.Resume{Relation: r, Mode: s.Mode, Offsets: maps.Clone(s.Offsets)}
 	if s.Mode == parser.ResumeAtTimestamp {
 		raw, err := types.Timestamptz.InZone(b.Setting.Zone).ParseText(nil, []byte(s.Timestamp))
 		b.check(position(s.TimestampPosition), err)

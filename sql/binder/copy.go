@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -14,29 +15,13 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
-// Copy moves rows between the client and the database. One of In and Out is set.
-type Copy struct {
-	// In inserts the rows of its plan's SystemScan, which are the client's.
-	In *Write
-	// Out is a Query, or a Write with RETURNING.
-	Out Statement
-	// Columns are those of the data.
-	Columns []catalog.Column
-	// Options is by name, in lower case, and is left to the caller to check.
-	Options map[string]string
-	// Forced has the columns that each of the FORCE options names.
-	Forced map[string][]int
-}
-
-func (*Copy) statement() {}
-
-func (b *binder) copy(s *pg.CopyStmt) Statement {
+func (b *binder) copy(s *pg.CopyStmt) stmt.Statement {
 	if s.Filename != "" || s.IsProgram {
 		panic(b.fail(nil, sqlerr.Unsupported("COPY with a file or a program on the server").
 			WithHint(`Use STDIN or STDOUT. psql's \copy does that for a file of the client.`)))
 	}
 	b.refuse(s.WhereClause != nil, at{s.WhereClause}, "COPY with WHERE")
-	c := &Copy{Options: map[string]string{}, Forced: map[string][]int{}}
+	c := &stmt.Copy{Options: map[string]string{}, Forced: map[string][]int{}}
 	switch {
 	case s.IsFrom:
 		b.copyIn(c, s)
@@ -60,21 +45,21 @@ func (b *binder) copiedColumns(s *pg.CopyStmt, r *catalog.Relation) []int {
 	for _, name := range identifiers(s.Attlist) {
 		targets = append(targets, pg.MakeResTargetNodeWithName(name, s.Relation.Location))
 	}
-	return b.targetColumns(Insert, r, targets)
+	return b.targetColumns(stmt.Insert, r, targets)
 }
 
-func (b *binder) copyIn(c *Copy, s *pg.CopyStmt) {
-	table := b.target(Insert, s.Relation)
+func (b *binder) copyIn(c *stmt.Copy, s *pg.CopyStmt) {
+	table := b.target(stmt.Insert, s.Relation)
 	columns, data := b.copiedColumns(s, table), &plan.Node{Op: &plan.SystemScan{View: "stdin"}}
 	for _, i := range columns {
 		column := table.Columns[i]
 		b.checkWritable(s.Relation, column)
 		c.Columns, data.Columns = append(c.Columns, column), append(data.Columns, types.Field{Name: column.Name, Type: column.Type})
 	}
-	c.In = &Write{Verb: Insert, Table: table, Plan: b.plan(b.inserted(s.Relation, table, columns, data))}
+	c.In = &stmt.Write{Verb: stmt.Insert, Table: table, Plan: b.plan(b.inserted(s.Relation, table, columns, data))}
 }
 
-func (b *binder) copiedRelation(s *pg.CopyStmt) Statement {
+func (b *binder) copiedRelation(s *pg.CopyStmt) stmt.Statement {
 	r := b.relation(b.nameOf(s.Relation))
 	from := b.scan(s.Relation, r)
 	list := b.newSelectList(from)
@@ -83,13 +68,13 @@ func (b *binder) copiedRelation(s *pg.CopyStmt) Statement {
 	}
 	root := list.project(from.node)
 	fields := slices.Clone(root.Columns)
-	return &Query{Fields: fields, Plan: b.plan(root)}
+	return &stmt.Query{Fields: fields, Plan: b.plan(root)}
 }
 
-func (b *binder) copyOut(c *Copy, rows Statement) {
+func (b *binder) copyOut(c *stmt.Copy, rows stmt.Statement) {
 	c.Out = rows
-	fields := Fields(rows)
-	if _, writes := rows.(*Write); writes && fields == nil {
+	fields := stmt.Fields(rows)
+	if _, writes := rows.(*stmt.Write); writes && fields == nil {
 		panic(b.fail(nil, sqlerr.New(sqlerr.FeatureNotSupported, "COPY query must have a RETURNING clause")))
 	}
 	for _, f := range fields {
@@ -97,7 +82,7 @@ func (b *binder) copyOut(c *Copy, rows Statement) {
 	}
 }
 
-func (b *binder) copyOption(c *Copy, option *pg.DefElem) {
+func (b *binder) copyOption(c *stmt.Copy, option *pg.DefElem) {
 	name := option.Defname
 	_, valued := c.Options[name]
 	if _, forced := c.Forced[name]; valued || forced {
@@ -124,7 +109,7 @@ func (b *binder) copyOption(c *Copy, option *pg.DefElem) {
 	}
 }
 
-func (b *binder) forcedColumns(c *Copy, option *pg.DefElem) (columns []int) {
+func (b *binder) forcedColumns(c *stmt.Copy, option *pg.DefElem) (columns []int) {
 	if option.Arg.GetAStar() != nil {
 		return plan.Range(len(c.Columns))
 	}

@@ -6,13 +6,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan/planner"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-func (b *binder) create(c *parser.Create) Statement {
+func (b *binder) create(c *parser.Create) stmt.Statement {
 	r := &catalog.Relation{Name: c.Name.Relation, Kind: c.Kind, SQL: b.source.Text}
 	old := b.replaced(c, r)
 	switch where := position(c.Name.Position); {
@@ -31,7 +32,7 @@ func (b *binder) create(c *parser.Create) Statement {
 	case c.Query == nil && derives(c):
 		if c.IfNotExists && b.Catalog.Named(r.FullName()) != nil { // and the schema may be out of reach
 			b.skip(`relation "%s" already exists`, r.Name)
-			return &Amend{Tag: "CREATE " + strings.ToUpper(string(r.Kind))}
+			return &stmt.Amend{Tag: "CREATE " + strings.ToUpper(string(r.Kind))}
 		}
 		r = b.deriveTable(r, c)
 	case c.Query == nil:
@@ -53,7 +54,7 @@ func (b *binder) create(c *parser.Create) Statement {
 	b.checkTemporary(position(c.Name.Position), r)
 	b.qualify(r, append(named, r.Inputs...))
 	b.conceal(r, c)
-	return &Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
+	return &stmt.Create{Relation: r, Replaces: old, Alter: c.Alter, IfNotExists: c.IfNotExists}
 }
 
 // systemColumns are those that every stored relation has in PostgreSQL. Tools take the names to mean that.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -38,7 +39,7 @@ func newDatabase(t *testing.T, setup string) *database {
 }
 
 // run binds the statements of sql, applies those that create, and returns the last.
-func (d *database) run(sql string) (bound binder.Statement, err error) {
+func (d *database) run(sql string) (bound stmt.Statement, err error) {
 	d.t.Helper()
 	statements, err := parser.Parse(sql)
 	if err != nil {
@@ -48,7 +49,7 @@ func (d *database) run(sql string) (bound binder.Statement, err error) {
 		if bound, err = binder.Bind(s, d.Context); err != nil {
 			return nil, err
 		}
-		create, creates := bound.(*binder.Create)
+		create, creates := bound.(*stmt.Create)
 		if creates {
 			create.Relation.Number(func() uint32 { d.lastID++; return d.lastID })
 		}
@@ -62,7 +63,7 @@ func (d *database) run(sql string) (bound binder.Statement, err error) {
 	return bound, nil
 }
 
-func (d *database) must(sql string) binder.Statement {
+func (d *database) must(sql string) stmt.Statement {
 	d.t.Helper()
 	bound, err := d.run(sql)
 	if err != nil {
@@ -86,7 +87,7 @@ func (d *database) stored(r *catalog.Relation) *catalog.Relation {
 	if string(before) != string(after) {
 		d.t.Fatalf("stored as\n%s\nbut read back as\n%s", before, after)
 	}
-	if problems := check(&binder.Create{Relation: &loaded}, d.Catalog); len(problems) > 0 {
+	if problems := check(&stmt.Create{Relation: &loaded}, d.Catalog); len(problems) > 0 {
 		d.t.Fatalf("%s\nbreaks invariants once read back: %q", r.SQL, problems)
 	}
 	return &loaded

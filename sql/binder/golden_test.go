@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -73,37 +74,37 @@ func (d *database) transcribe(sql string) (lines []string) {
 		return lines
 	}
 	switch s := bound.(type) {
-	case *binder.Query:
+	case *stmt.Query:
 		lines = append(lines, fmt.Sprint(s.Fields))
 		return append(lines, s.Plan.Explain(d.name, false)...)
-	case *binder.Write:
+	case *stmt.Write:
 		return append(lines, s.Plan.Explain(d.name, false)...)
-	case *binder.Explain:
+	case *stmt.Explain:
 		return append(lines, s.Lines...)
-	case *binder.Create:
+	case *stmt.Create:
 		lines = append(lines, describe(s.Relation)...)
 		if s.Relation.Plan != nil {
 			lines = append(lines, s.Relation.Plan.Explain(d.name, true)...)
 		}
 		return lines
-	case *binder.Drop:
+	case *stmt.Drop:
 		for _, r := range s.Relations {
 			lines = append(lines, fmt.Sprintf("drop %s %s, cascade %v", s.Kind, r.Name, s.Cascade))
 		}
 		return lines
-	case *binder.Rebuild:
+	case *stmt.Rebuild:
 		for _, r := range s.Relations {
 			lines = append(lines, "rebuild "+r.Name)
 		}
 		return lines
-	case *binder.Resume:
+	case *stmt.Resume:
 		return append(lines, fmt.Sprintf("resume %s %q %d %v", s.Relation.Name, s.Mode, s.Timestamp, s.Offsets))
-	case *binder.ShowColumns:
+	case *stmt.ShowColumns:
 		return append(lines, describe(s.Relation)...)
-	case *binder.ShowCreate:
+	case *stmt.ShowCreate:
 		return append(lines, s.Relation.SQL)
 	}
-	return append(lines, fmt.Sprintf("%T %+v", bound, bound))
+	return append(lines, fmt.Sprintf("*binder.%s %+v", reflect.TypeOf(bound).Elem().Name(), bound))
 }
 
 func describe(r *catalog.Relation) []string {

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -15,11 +16,6 @@ import (
 	"github.com/weirdb/weir/sql/plan/planner"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
-
-// ShowIndexes lists the indexes on a relation, or all of them if that is nil.
-type ShowIndexes struct{ Relation *catalog.Relation }
-
-func (*ShowIndexes) statement() {}
 
 // indexable resolves the relation that a statement about indexes names.
 func (b *binder) indexable(name parser.Name) *catalog.Relation {
@@ -60,7 +56,7 @@ func unusedName(stem, suffix string, used func(string) bool) string {
 	}
 }
 
-func (b *binder) createIndex(c *parser.CreateIndex) Statement {
+func (b *binder) createIndex(c *parser.CreateIndex) stmt.Statement {
 	indexed := b.indexable(c.Table)
 	if c.Name.Schema != "" && b.creationSchema(c.Name) != indexed.Schema {
 		panic(b.fail(position(c.Name.Position), sqlerr.New(sqlerr.SyntaxError, "an index is in the schema of its relation")))
@@ -97,7 +93,7 @@ func (b *binder) createIndex(c *parser.CreateIndex) Statement {
 	b.checkWidth(position(c.Name.Position), len(d.Columns))
 	planner.Index(d.Relation, indexed, d.exprs)
 	b.qualify(d.Relation, []catalog.Input{catalog.NewInput(catalog.Name{Schema: c.Table.Schema, Relation: c.Table.Relation}, indexed)})
-	return &Create{Relation: d.Relation, IfNotExists: c.IfNotExists}
+	return &stmt.Create{Relation: d.Relation, IfNotExists: c.IfNotExists}
 }
 
 func (b *binder) indexTerm(d *indexDefinition, term *pg.SortBy) *expr.Expr {
@@ -137,21 +133,21 @@ func (b *binder) indexDistribution(d *indexDefinition, terms []*pg.Node) {
 	d.Distribution = plan.Range(max(len(terms), 1))
 }
 
-func (b *binder) reindex(s *parser.Reindex) Statement {
+func (b *binder) reindex(s *parser.Reindex) stmt.Statement {
 	if !s.Table {
-		return &Rebuild{Tag: "REINDEX", Relations: []*catalog.Relation{b.relationOfKind(s.Name, catalog.Index, "")}}
+		return &stmt.Rebuild{Tag: "REINDEX", Relations: []*catalog.Relation{b.relationOfKind(s.Name, catalog.Index, "")}}
 	}
 	r := b.indexable(s.Name)
 	indexes := b.Catalog.Indexes(r)
 	if len(indexes) == 0 {
 		b.notify(sqlerr.Notice{Message: fmt.Sprintf(`%s "%s" has no indexes to reindex`, r.Kind, r.Name)})
 	}
-	return &Rebuild{Tag: "REINDEX", Relations: indexes}
+	return &stmt.Rebuild{Tag: "REINDEX", Relations: indexes}
 }
 
-func (b *binder) showIndexes(s *parser.ShowIndexes) Statement {
+func (b *binder) showIndexes(s *parser.ShowIndexes) stmt.Statement {
 	if s.From.Relation == "" {
-		return &ShowIndexes{}
+		return &stmt.ShowIndexes{}
 	}
-	return &ShowIndexes{Relation: b.indexable(s.From)}
+	return &stmt.ShowIndexes{Relation: b.indexable(s.From)}
 }

@@ -3,6 +3,7 @@ package binder
 import (
 	"slices"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -15,7 +16,7 @@ import (
 func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	where := position(c.Into.Position)
 	table := b.relation(*c.Into)
-	b.checkTarget(where, Insert, table)
+	b.checkTarget(where, stmt.Insert, table)
 	b.refuse(catalog.IsTemporary(table.Schema), where, "a sink into a temporary table")
 	r.Into = &catalog.Into{Table: table.ID}
 	options := b.intoOptions(r.Into, table, c)

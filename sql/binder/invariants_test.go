@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
@@ -20,20 +20,20 @@ type checker struct {
 	problems []string
 }
 
-func check(s binder.Statement, cat *catalog.Catalog) []string {
+func check(s stmt.Statement, cat *catalog.Catalog) []string {
 	c := &checker{catalog: cat}
 	var root *plan.Node
 	var leading []types.Type
 	switch s := s.(type) {
-	case *binder.Query:
+	case *stmt.Query:
 		root, leading = s.Plan, (&plan.Node{Columns: s.Fields}).Types()
-	case *binder.Write:
+	case *stmt.Write:
 		all := s.Table.Types()
 		root = s.Plan
-		leading = map[binder.Verb][]types.Type{
-			binder.Insert: all, binder.Delete: all, binder.Update: slices.Concat(all, all),
+		leading = map[stmt.Verb][]types.Type{
+			stmt.Insert: all, stmt.Delete: all, stmt.Update: slices.Concat(all, all),
 		}[s.Verb]
-	case *binder.Create:
+	case *stmt.Create:
 		r := s.Relation
 		c.catalog, c.defined, root, leading = cat.With(r), r, r.Plan, r.Types()
 		for i, column := range r.Columns {

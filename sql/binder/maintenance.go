@@ -4,31 +4,11 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
-
-// Rebuild computes relations anew from the plans that they have, one after another.
-type Rebuild struct {
-	Tag       string
-	Relations []*catalog.Relation
-}
-
-// Cancel ends the rebuilds of a relation.
-type Cancel struct{ Relation *catalog.Relation }
-
-// Rename gives each of some relations the name of the same index in Names. IF EXISTS
-// may leave none. Whether the names are free is left to the caller to check.
-type Rename struct {
-	Kind      catalog.Kind
-	Relations []*catalog.Relation
-	Names     []catalog.Name
-}
-
-func (*Rebuild) statement() {}
-func (*Cancel) statement()  {}
-func (*Rename) statement()  {}
 
 // replaced returns the view that a statement redefines, or nil if it makes a new one.
 // The definition of r, which will outlive the statement, becomes a plain CREATE.
@@ -46,23 +26,23 @@ func (b *binder) replaced(c *parser.Create, r *catalog.Relation) *catalog.Relati
 	return b.relationOfKind(name, c.Kind, "")
 }
 
-func (b *binder) refresh(s *parser.Refresh) Statement {
-	return &Rebuild{Tag: "REFRESH MATERIALIZED VIEW", Relations: []*catalog.Relation{b.relationOfKind(s.Name, catalog.MaterializedView, "")}}
+func (b *binder) refresh(s *parser.Refresh) stmt.Statement {
+	return &stmt.Rebuild{Tag: "REFRESH MATERIALIZED VIEW", Relations: []*catalog.Relation{b.relationOfKind(s.Name, catalog.MaterializedView, "")}}
 }
 
-func (b *binder) cancel(s *parser.Cancel) Statement {
+func (b *binder) cancel(s *parser.Cancel) stmt.Statement {
 	r := b.relationOfKind(s.Name, s.Kind, "ALTER")
 	if r.Creating && b.Catalog.Successor(r) == nil {
 		panic(b.fail(position(s.Name.Position), sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `%s "%s" is being created, not rebuilt`, r.Kind, r.Name).
 			WithHint("DROP it to cancel that.")))
 	}
-	return &Cancel{Relation: r}
+	return &stmt.Cancel{Relation: r}
 }
 
-func (b *binder) renameRelation(s *parser.Rename) Statement {
+func (b *binder) renameRelation(s *parser.Rename) stmt.Statement {
 	if s.IfExists && b.lookup(s.Name) == nil {
 		b.skip(`%s "%s" does not exist`, s.Kind, s.Name.Relation)
-		return &Rename{Kind: s.Kind}
+		return &stmt.Rename{Kind: s.Kind}
 	}
 	r := b.relation(s.Name)
 	if s.Kind != catalog.Table || r.Kind != catalog.View && r.Kind != catalog.MaterializedView && r.Kind != catalog.Index { // which PostgreSQL lets ALTER TABLE do
@@ -80,12 +60,12 @@ func (b *binder) renameRelation(s *parser.Rename) Statement {
 		panic(b.fail(position(s.To.Position), sqlerr.New(sqlerr.WrongObjectType, `cannot change the schema of index "%s"`, r.Name).
 			WithHint("It follows its relation.")))
 	case s.To.Relation == "" && to.Schema == r.Schema:
-		return &Rename{Kind: s.Kind}
+		return &stmt.Rename{Kind: s.Kind}
 	case !s.Swap:
-		return &Rename{Kind: s.Kind, Relations: []*catalog.Relation{r}, Names: []catalog.Name{to}}
+		return &stmt.Rename{Kind: s.Kind, Relations: []*catalog.Relation{r}, Names: []catalog.Name{to}}
 	}
 	if other == r {
 		panic(b.fail(position(s.To.Position), sqlerr.New(sqlerr.InvalidParameterValue, `cannot swap %s "%s" with itself`, r.Kind, r.Name)))
 	}
-	return &Rename{Kind: s.Kind, Relations: []*catalog.Relation{r, other}, Names: []catalog.Name{to, r.FullName()}}
+	return &stmt.Rename{Kind: s.Kind, Relations: []*catalog.Relation{r, other}, Names: []catalog.Name{to, r.FullName()}}
 }

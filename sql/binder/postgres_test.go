@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -139,7 +139,7 @@ func TestNamesTypesAndErrorsAgreeWithPostgres(t *testing.T) {
 			want = e.Code
 		}
 		bound, err := d.run(sql)
-		if q, ok := bound.(*binder.Query); ok {
+		if q, ok := bound.(*stmt.Query); ok {
 			for _, f := range q.Fields {
 				got += fmt.Sprintf("%s:%d ", f.Name, f.Type.OID())
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/types"
@@ -25,7 +25,7 @@ const smallTables = `
 func newTwin(t *testing.T) (*database, *twin) {
 	d, w := newDatabase(t, ""), &twin{tables: map[plan.RelationID][]row{}}
 	for sql := range strings.SplitSeq(smallTables, ";") {
-		if insert, ok := d.must(sql).(*binder.Write); ok {
+		if insert, ok := d.must(sql).(*stmt.Write); ok {
 			for i, r := range w.run(insert.Plan) {
 				w.tables[insert.Table.ID] = append(w.tables[insert.Table.ID], append(r[:3:3], rowID(i)))
 			}
@@ -88,7 +88,7 @@ func randomQueries(t *testing.T, count int, visit func(sql, rows string)) {
 	tables := d.Catalog
 	for seed := range count {
 		sql := generate(rand.New(rand.NewPCG(uint64(seed), 0)), "query", 1+seed%3)
-		rows, err := w.result(d.must(sql).(*binder.Query).Plan, 3)
+		rows, err := w.result(d.must(sql).(*stmt.Query).Plan, 3)
 		d.must("create materialized view v as " + sql)
 		viewRows, viewErr := w.result(d.Catalog.Named(catalog.Name{Schema: catalog.Public, Relation: "v"}).Plan, 3)
 		if err != nil || viewErr != nil || rows != viewRows {
@@ -115,7 +115,7 @@ func TestRandomPlansKeepTheirKeysAndGuards(t *testing.T) {
 func TestFullJoinTellsUnmatchedRowsApart(t *testing.T) {
 	d, w := newTwin(t)
 	const nulls = "(select a from loose where a is null group by a)"
-	rows, err := w.result(d.must(fmt.Sprintf("select * from %s l full join %s r on l.a = r.a", nulls, nulls)).(*binder.Query).Plan, 2)
+	rows, err := w.result(d.must(fmt.Sprintf("select * from %s l full join %s r on l.a = r.a", nulls, nulls)).(*stmt.Query).Plan, 2)
 	if null := (row{types.Null(types.Int32), types.Null(types.Int32)}).String(); err != nil || rows != null+"\n"+null {
 		t.Errorf("got %q, %v", rows, err)
 	}

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/sql/aggregates"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -17,22 +18,6 @@ import (
 
 // maxFunctionParameters is PostgreSQL's limit.
 const maxFunctionParameters = 100
-
-// CreateFunction adds a function. Whether its signature is free is left to the caller to check.
-type CreateFunction struct {
-	Function *catalog.Function
-	Replace  bool
-}
-
-// DropFunctions removes functions. IF EXISTS may leave none.
-type DropFunctions struct{ Functions []*catalog.Function }
-
-// ShowFunctions lists the functions that users have created.
-type ShowFunctions struct{}
-
-func (*CreateFunction) statement() {}
-func (*DropFunctions) statement()  {}
-func (*ShowFunctions) statement()  {}
 
 // A definition is what the text of a function says beyond its signature.
 type definition struct {
@@ -65,7 +50,7 @@ func (b *binder) overloads(nodes []*pg.Node) []*catalog.Function {
 	return catalog.Overloads(among, path, name.Relation)
 }
 
-func (b *binder) createFunction(s *pg.CreateFunctionStmt) Statement {
+func (b *binder) createFunction(s *pg.CreateFunctionStmt) stmt.Statement {
 	b.refuse(s.IsProcedure, nil, "CREATE PROCEDURE")
 	d := b.define(s)
 	name := b.functionName(s.Funcname)
@@ -103,7 +88,7 @@ func (b *binder) createFunction(s *pg.CreateFunctionStmt) Statement {
 	functions[f.Signature()] = f
 	b.Catalog = b.Catalog.WithFunctions(functions)
 	b.inlineCall(&clause{}, nil, f, args)
-	return &CreateFunction{Function: f, Replace: s.Replace}
+	return &stmt.CreateFunction{Function: f, Replace: s.Replace}
 }
 
 func (b *binder) define(s *pg.CreateFunctionStmt) *definition {
@@ -166,8 +151,8 @@ func (b *binder) definitionOf(f *catalog.Function) *definition {
 	return b.definitions[f]
 }
 
-func (b *binder) dropFunctions(s *pg.DropStmt) Statement {
-	d := &DropFunctions{}
+func (b *binder) dropFunctions(s *pg.DropStmt) stmt.Statement {
+	d := &stmt.DropFunctions{}
 	for _, object := range s.Objects {
 		if f := b.namedFunction(object.GetObjectWithArgs(), s.MissingOk); f != nil && !slices.Contains(d.Functions, f) {
 			d.Functions = append(d.Functions, f)

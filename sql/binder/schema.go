@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -17,35 +18,12 @@ import (
 // maxCommentBytes bounds a comment, which is stored again with each change to its object.
 const maxCommentBytes = 64 << 10
 
-// Amend changes the catalog alone. Apply is for the newest catalog, in which Relations
-// must be as they were bound. It is nil if there is nothing to do.
-type Amend struct {
-	Tag       string
-	Relations []*catalog.Relation
-	Apply     func(*catalog.Catalog) (*catalog.Catalog, error)
-	// Rewires is set if what runs must start again from the result.
-	Rewires bool
-}
-
-// DropSchemas removes schemas. IF EXISTS may leave none.
-type DropSchemas struct {
-	Names   []string
-	Cascade bool
-}
-
-// ShowNames lists the names of relations or of schemas, in order.
-type ShowNames struct{ Names []string }
-
-func (*Amend) statement()       {}
-func (*DropSchemas) statement() {}
-func (*ShowNames) statement()   {}
-
 func (b *binder) skip(format string, args ...any) {
 	b.notify(sqlerr.Notice{Message: fmt.Sprintf(format, args...) + ", skipping"})
 }
 
-func (b *binder) createSchema(s *parser.CreateSchema) Statement {
-	a := &Amend{Tag: "CREATE SCHEMA"}
+func (b *binder) createSchema(s *parser.CreateSchema) stmt.Statement {
+	a := &stmt.Amend{Tag: "CREATE SCHEMA"}
 	if s.IfNotExists && b.Catalog.HasSchema(s.Name) {
 		b.skip(`schema "%s" already exists`, s.Name)
 		return a
@@ -59,8 +37,8 @@ func (b *binder) createSchema(s *parser.CreateSchema) Statement {
 	return a
 }
 
-func (b *binder) dropSchemas(s *parser.DropSchemas) Statement {
-	d := &DropSchemas{Cascade: s.Cascade}
+func (b *binder) dropSchemas(s *parser.DropSchemas) stmt.Statement {
+	d := &stmt.DropSchemas{Cascade: s.Cascade}
 	for _, name := range s.Names {
 		if s.IfExists && !b.schemaExists(name) {
 			b.skip(`schema "%s" does not exist`, name)
@@ -72,9 +50,9 @@ func (b *binder) dropSchemas(s *parser.DropSchemas) Statement {
 	return d
 }
 
-func (b *binder) renameSchema(s *parser.RenameSchema) Statement {
+func (b *binder) renameSchema(s *parser.RenameSchema) stmt.Statement {
 	b.refuse(catalog.IsTemporary(s.From), nil, "renaming a temporary schema")
-	return &Amend{Tag: "ALTER SCHEMA", Relations: b.Catalog.In(s.From), Rewires: true, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
+	return &stmt.Amend{Tag: "ALTER SCHEMA", Relations: b.Catalog.In(s.From), Rewires: true, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
 		return c.RenameSchema(s.From, s.To, parser.Renamed)
 	}}
 }
@@ -91,7 +69,7 @@ func (b *binder) shownSchemas(name string) []string {
 }
 
 // showRelations qualifies a name only where it would not find its relation otherwise.
-func (b *binder) showRelations(s *parser.ShowRelations) Statement {
+func (b *binder) showRelations(s *parser.ShowRelations) stmt.Statement {
 	var names []string
 	for _, r := range b.Catalog.In(b.shownSchemas(s.Schema)...) {
 		switch {
@@ -103,16 +81,16 @@ func (b *binder) showRelations(s *parser.ShowRelations) Statement {
 		}
 	}
 	slices.Sort(names)
-	return &ShowNames{Names: names}
+	return &stmt.ShowNames{Names: names}
 }
 
-func (b *binder) showSchemas(s *parser.ShowSchemas) Statement {
+func (b *binder) showSchemas(s *parser.ShowSchemas) stmt.Statement {
 	names := []string{catalog.System}
 	for _, schema := range b.Catalog.Schemas() {
 		names = append(names, schema.Name)
 	}
 	slices.Sort(names)
-	return &ShowNames{Names: slices.DeleteFunc(names, func(name string) bool { return !b.matches(s.Like, name) })}
+	return &stmt.ShowNames{Names: slices.DeleteFunc(names, func(name string) bool { return !b.matches(s.Like, name) })}
 }
 
 func (b *binder) matches(p parser.Pattern, name string) bool {
@@ -149,7 +127,7 @@ func (b *binder) checkComment(text string) {
 	}
 }
 
-func (b *binder) comment(s *parser.Comment) Statement {
+func (b *binder) comment(s *parser.Comment) stmt.Statement {
 	b.checkComment(s.Text)
 	var r *catalog.Relation
 	switch {
@@ -158,7 +136,7 @@ func (b *binder) comment(s *parser.Comment) Statement {
 	case s.Column != "":
 		r = b.relation(s.Name)
 	default:
-		return &Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentSchema(s.Name.Schema, s.Text) }}
+		return &stmt.Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentSchema(s.Name.Schema, s.Text) }}
 	}
 	b.check(position(s.Name.Position), b.Catalog.CheckSchema(r.Schema))
 	commented := *r
@@ -168,16 +146,16 @@ func (b *binder) comment(s *parser.Comment) Statement {
 		commented.Columns = slices.Clone(r.Columns)
 		commented.Columns[b.declaredColumn(position(s.Name.Position), r, s.Column, "COMMENT")].Comment = s.Text
 	}
-	return &Amend{Tag: "COMMENT", Relations: []*catalog.Relation{r}, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.With(&commented), nil }}
+	return &stmt.Amend{Tag: "COMMENT", Relations: []*catalog.Relation{r}, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.With(&commented), nil }}
 }
 
-func (b *binder) commentFunction(s *pg.CommentStmt) Statement {
+func (b *binder) commentFunction(s *pg.CommentStmt) stmt.Statement {
 	b.checkComment(s.Comment)
 	f := b.namedFunction(s.Object.GetObjectWithArgs(), false)
-	return &Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentFunction(f, s.Comment) }}
+	return &stmt.Amend{Tag: "COMMENT", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.CommentFunction(f, s.Comment) }}
 }
 
-func (b *binder) moveFunction(s *pg.AlterObjectSchemaStmt) Statement {
+func (b *binder) moveFunction(s *pg.AlterObjectSchemaStmt) stmt.Statement {
 	f := b.namedFunction(s.Object.GetObjectWithArgs(), false)
-	return &Amend{Tag: "ALTER FUNCTION", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.MoveFunction(f, s.Newschema) }}
+	return &stmt.Amend{Tag: "ALTER FUNCTION", Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.MoveFunction(f, s.Newschema) }}
 }

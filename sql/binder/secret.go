@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -12,7 +13,7 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-func (b *binder) secret(s *parser.Secret) Statement {
+func (b *binder) secret(s *parser.Secret) stmt.Statement {
 	where, with := position(s.Name.Position), option.Read("a secret", b.options(s.Options))
 	if backend := cmp.Or(with.Text("backend"), "meta"); !strings.EqualFold(backend, "meta") {
 		panic(b.fail(where, sqlerr.Unsupported("backend %.63q for a secret", backend).WithHint("With 'meta', the default, it is kept in the database, encrypted.")))
@@ -22,10 +23,10 @@ func (b *binder) secret(s *parser.Secret) Statement {
 		r := &catalog.Relation{Schema: b.creationSchema(s.Name), Name: s.Name.Relation, Kind: catalog.Secret, Sealed: b.seal(where, s.Value)}
 		r.SQL = "CREATE SECRET " + parser.Quote(r.Name) + " AS '" + option.Redacted + "'"
 		b.qualify(r, nil)
-		return &Create{Relation: r, IfNotExists: s.IfNotExists}
+		return &stmt.Create{Relation: r, IfNotExists: s.IfNotExists}
 	}
 	r, sealed := b.relationOfKind(s.Name, catalog.Secret, "ALTER"), b.seal(where, s.Value)
-	return &Amend{Tag: "ALTER SECRET", Rewires: true, Relations: []*catalog.Relation{r}, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
+	return &stmt.Amend{Tag: "ALTER SECRET", Rewires: true, Relations: []*catalog.Relation{r}, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
 		return c.Resealed(func(secret plan.RelationID, _ []byte) []byte {
 			if secret != r.ID {
 				return nil

@@ -2,107 +2,49 @@ package binder
 
 import (
 	"strconv"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
 
-// TransactionVerb is a step in a transaction, as the command tag names it.
-type TransactionVerb string
-
-// The verbs of a Transaction.
-const (
-	Begin     TransactionVerb = "BEGIN"
-	Start     TransactionVerb = "START TRANSACTION"
-	Commit    TransactionVerb = "COMMIT"
-	Rollback  TransactionVerb = "ROLLBACK"
-	Savepoint TransactionVerb = "SAVEPOINT"
-	Release   TransactionVerb = "RELEASE"
-	SetModes  TransactionVerb = "SET"
-)
-
-// Transaction is a statement that begins, marks, configures or ends one.
-type Transaction struct {
-	Verb TransactionVerb
-	// Savepoint is set for SAVEPOINT, RELEASE and ROLLBACK TO.
-	Savepoint string
-	// Modes are the settings that ISOLATION LEVEL, READ ONLY and DEFERRABLE stand for.
-	Modes []Set
-	Chain bool
+var transactionVerbs = map[pg.TransactionStmtKind]stmt.TransactionVerb{
+	pg.TransactionStmtKind_TRANS_STMT_BEGIN:       stmt.Begin,
+	pg.TransactionStmtKind_TRANS_STMT_START:       stmt.Start,
+	pg.TransactionStmtKind_TRANS_STMT_COMMIT:      stmt.Commit,
+	pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:    stmt.Rollback,
+	pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO: stmt.Rollback,
+	pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:   stmt.Savepoint,
+	pg.TransactionStmtKind_TRANS_STMT_RELEASE:     stmt.Release,
 }
 
-// Declare opens a cursor. With Hold it outlasts its transaction.
-type Declare struct {
-	Name  string
-	Hold  bool
-	Query *Query
-}
-
-// Fetch advances a cursor by Count rows or, if Absolute, to that row, counted from 1.
-type Fetch struct {
-	Name     string
-	Count    int64
-	Absolute bool
-	// Last asks for the row that is reached and not for those on the way, and Move for none.
-	Last, Move bool
-	// Timeout is how long a subscription cursor that has no row waits for one.
-	Timeout time.Duration
-}
-
-// CloseCursor closes a cursor, or all of them if Name is empty.
-type CloseCursor struct{ Name string }
-
-// Prepare names a statement. Its parameters are as declared, and may be too few.
-type Prepare struct {
-	Name      string
-	Statement *parser.Statement
-	Params    []types.Type
-}
-
-func (*Transaction) statement() {}
-func (*Declare) statement()     {}
-func (*Fetch) statement()       {}
-func (*CloseCursor) statement() {}
-func (*Prepare) statement()     {}
-
-var transactionVerbs = map[pg.TransactionStmtKind]TransactionVerb{
-	pg.TransactionStmtKind_TRANS_STMT_BEGIN:       Begin,
-	pg.TransactionStmtKind_TRANS_STMT_START:       Start,
-	pg.TransactionStmtKind_TRANS_STMT_COMMIT:      Commit,
-	pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:    Rollback,
-	pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO: Rollback,
-	pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:   Savepoint,
-	pg.TransactionStmtKind_TRANS_STMT_RELEASE:     Release,
-}
-
-func (b *binder) transaction(s *pg.TransactionStmt) Statement {
+func (b *binder) transaction(s *pg.TransactionStmt) stmt.Statement {
 	verb, known := transactionVerbs[s.Kind]
 	b.refuse(!known, nil, "a prepared transaction")
-	return &Transaction{Verb: verb, Savepoint: s.SavepointName, Modes: modes("", s.Options), Chain: s.Chain}
+	return &stmt.Transaction{Verb: verb, Savepoint: s.SavepointName, Modes: modes("", s.Options), Chain: s.Chain}
 }
 
 // setModes binds SET TRANSACTION and SET SESSION CHARACTERISTICS.
-func (b *binder) setModes(s *pg.VariableSetStmt) Statement {
+func (b *binder) setModes(s *pg.VariableSetStmt) stmt.Statement {
 	if s.Name == "SESSION CHARACTERISTICS" {
-		return &Transaction{Verb: SetModes, Modes: modes("default_", s.Args)}
+		return &stmt.Transaction{Verb: stmt.SetModes, Modes: modes("default_", s.Args)}
 	}
 	b.refuse(s.Name != "TRANSACTION", nil, "SET "+s.Name)
-	return &Transaction{Verb: SetModes, Modes: modes("", s.Args)}
+	return &stmt.Transaction{Verb: stmt.SetModes, Modes: modes("", s.Args)}
 }
 
-func modes(prefix string, options []*pg.Node) (list []Set) {
+func modes(prefix string, options []*pg.Node) (list []stmt.Set) {
 	for _, item := range options {
 		option := item.GetDefElem()
 		value := option.Arg.GetAConst().GetSval().GetSval()
 		if flag := option.Arg.GetAConst().GetIval(); flag != nil {
 			value = strconv.FormatBool(flag.Ival != 0)
 		}
-		list = append(list, Set{Name: prefix + option.Defname, Value: value})
+		list = append(list, stmt.Set{Name: prefix + option.Defname, Value: value})
 	}
 	return list
 }
@@ -114,16 +56,16 @@ const (
 	cursorHold   = 0x20
 )
 
-func (b *binder) declareCursor(s *pg.DeclareCursorStmt) Statement {
+func (b *binder) declareCursor(s *pg.DeclareCursorStmt) stmt.Statement {
 	b.refuse(s.Options&cursorBinary != 0, nil, "a BINARY cursor")
 	b.refuse(s.Options&cursorScroll != 0, nil, "a SCROLL cursor")
-	q := b.standard(&parser.Standard{Node: s.Query}).(*Query)
+	q := b.standard(&parser.Standard{Node: s.Query}).(*stmt.Query)
 	b.refuse(len(q.Sets) > 0, nil, "set_config in a cursor")
-	return &Declare{Name: s.Portalname, Hold: s.Options&cursorHold != 0, Query: q}
+	return &stmt.Declare{Name: s.Portalname, Hold: s.Options&cursorHold != 0, Query: q}
 }
 
-func fetch(s *pg.FetchStmt) Statement {
-	f := &Fetch{Name: s.Portalname, Count: s.HowMany, Move: s.Ismove, Absolute: s.Direction == pg.FetchDirection_FETCH_ABSOLUTE}
+func fetch(s *pg.FetchStmt) stmt.Statement {
+	f := &stmt.Fetch{Name: s.Portalname, Count: s.HowMany, Move: s.Ismove, Absolute: s.Direction == pg.FetchDirection_FETCH_ABSOLUTE}
 	f.Last = f.Absolute || s.Direction == pg.FetchDirection_FETCH_RELATIVE
 	if s.Direction == pg.FetchDirection_FETCH_BACKWARD {
 		f.Count = -f.Count
@@ -131,10 +73,10 @@ func fetch(s *pg.FetchStmt) Statement {
 	return f
 }
 
-func (b *binder) prepare(s *pg.PrepareStmt) Statement {
+func (b *binder) prepare(s *pg.PrepareStmt) stmt.Statement {
 	inner := *b.source
 	inner.Syntax = &parser.Standard{Node: s.Query, Command: "MERGE"} // the one kind that can be prepared and not run
-	p := &Prepare{Name: s.Name, Statement: &inner}
+	p := &stmt.Prepare{Name: s.Name, Statement: &inner}
 	for _, name := range s.Argtypes {
 		t, _ := b.typeName(name.GetTypeName())
 		p.Params = append(p.Params, t)
@@ -143,7 +85,7 @@ func (b *binder) prepare(s *pg.PrepareStmt) Statement {
 }
 
 // execute binds a prepared statement in the place of its EXECUTE.
-func (b *binder) execute(s *pg.ExecuteStmt) Statement {
+func (b *binder) execute(s *pg.ExecuteStmt) stmt.Statement {
 	b.refuse(b.Prepared == nil, nil, "EXECUTE within a prepared statement")
 	prepared, params, err := b.Prepared(s.Name)
 	b.check(nil, err)

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -59,7 +60,7 @@ func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr 
 	flagged := len(flag.Raw) > 0 && types.Load[bool](flag.Raw)
 	if name == "set_config" {
 		b.refuse(args[1].Null && !b.describing, f, "set_config to NULL")
-		b.configured = append(b.configured, Set{Name: setting, Value: string(args[1].Raw), Local: flagged})
+		b.configured = append(b.configured, stmt.Set{Name: setting, Value: string(args[1].Raw), Local: flagged})
 	}
 	for _, set := range slices.Backward(b.configured) {
 		if set.Name == setting {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -15,11 +16,6 @@ import (
 
 // defaultMaxBacklog is days of most sinks' changes, and a small part of most disks.
 const defaultMaxBacklog = 10 << 30
-
-// TakeOver lets a sink write to its destination, whoever has done so last.
-type TakeOver struct{ Sink *catalog.Relation }
-
-func (*TakeOver) statement() {}
 
 // formatOfType gives the FORMAT that each value of the option type stands for.
 var formatOfType = map[string]string{"append-only": catalog.FormatPlain, "upsert": catalog.FormatUpsert, "debezium": catalog.FormatDebezium}
@@ -139,9 +135,9 @@ func (b *binder) outwardSink(name parser.Name) *catalog.Relation {
 	return r
 }
 
-func (b *binder) alterSink(s *parser.AlterSink) Statement {
+func (b *binder) alterSink(s *parser.AlterSink) stmt.Statement {
 	if s.Resync {
-		return &Rebuild{Tag: "ALTER SINK", Relations: []*catalog.Relation{b.outwardSink(s.Name)}}
+		return &stmt.Rebuild{Tag: "ALTER SINK", Relations: []*catalog.Relation{b.outwardSink(s.Name)}}
 	}
-	return &TakeOver{Sink: b.outwardSink(s.Name)}
+	return &stmt.TakeOver{Sink: b.outwardSink(s.Name)}
 }

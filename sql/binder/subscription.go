@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/option"
@@ -19,22 +20,6 @@ import (
 // watchRetention is that of the subscription which a cursor on a table or a view makes for
 // itself. Nobody comes back to one, so it need only cover a reader that is slow.
 const watchRetention = "10 minutes"
-
-// Subscribe opens a cursor on a subscription, unless it has to Create that first. Then it
-// must be bound again.
-type Subscribe struct {
-	Create *Create
-
-	Cursor       string
-	Subscription *catalog.Relation
-	Fields       []types.Field
-	Since        parser.Since
-	At           int64
-	// Rows is the plan of the present rows, for parser.SinceFull.
-	Rows *plan.Node
-}
-
-func (*Subscribe) statement() {}
 
 func (b *binder) defineSubscription(r *catalog.Relation, c *parser.Create) {
 	where, with := position(c.Name.Position), option.Read("a subscription", b.options(c.Options))
@@ -53,7 +38,7 @@ func (b *binder) checkSubscribable(where place, r *catalog.Relation) {
 	}
 }
 
-func (b *binder) subscribe(s *parser.Subscribe) Statement {
+func (b *binder) subscribe(s *parser.Subscribe) stmt.Statement {
 	where, r := position(s.Name.Position), b.relation(s.Name)
 	if b.checkReady(where, r); r.Kind != catalog.Subscription {
 		if b.checkSubscribable(where, r); s.Since != parser.SinceNow && s.Since != parser.SinceFull {
@@ -61,11 +46,11 @@ func (b *binder) subscribe(s *parser.Subscribe) Statement {
 		}
 		own := catalog.Name{Schema: b.Temporary, Relation: fmt.Sprintf("subscription_to_%d", r.ID)}
 		if b.Catalog.Named(own) == nil {
-			return &Subscribe{Create: b.watch(where, own, r)}
+			return &stmt.Subscribe{Create: b.watch(where, own, r)}
 		}
 		r = b.Catalog.Named(own)
 	}
-	bound := &Subscribe{Cursor: s.Cursor, Subscription: r, Since: s.Since, At: s.At}
+	bound := &stmt.Subscribe{Cursor: s.Cursor, Subscription: r, Since: s.Since, At: s.At}
 	for _, c := range r.Visible() {
 		bound.Fields = append(bound.Fields, types.Field{Name: c.Name, Type: c.Type})
 	}
@@ -76,7 +61,7 @@ func (b *binder) subscribe(s *parser.Subscribe) Statement {
 }
 
 // watch defines a session's own subscription to a relation.
-func (b *binder) watch(where place, name catalog.Name, of *catalog.Relation) *Create {
+func (b *binder) watch(where place, name catalog.Name, of *catalog.Relation) *stmt.Create {
 	statements, err := parser.Parse(fmt.Sprintf("CREATE SUBSCRIPTION %s FROM %s.%s WITH (retention = '%s')",
 		name.Relation, parser.Quote(of.Schema), parser.Quote(of.Name), watchRetention))
 	b.checkElsewhere(where, err)
@@ -87,7 +72,7 @@ func (b *binder) watch(where place, name catalog.Name, of *catalog.Relation) *Cr
 		inner.defineSubscription(r, statements[0].Syntax.(*parser.Create))
 		return nil
 	}())
-	return &Create{Relation: r}
+	return &stmt.Create{Relation: r}
 }
 
 // presentRows reads the columns that a subscription has, wherever they are by now.
@@ -101,9 +86,9 @@ func (b *binder) presentRows(where place, r *catalog.Relation) *plan.Node {
 	return b.plan(rows)
 }
 
-func (b *binder) fetchWith(s *parser.FetchWith) Statement {
+func (b *binder) fetchWith(s *parser.FetchWith) stmt.Statement {
 	with := option.Read("FETCH", b.options(s.Options))
-	f := &Fetch{Name: s.Cursor, Count: s.Count}
+	f := &stmt.Fetch{Name: s.Cursor, Count: s.Count}
 	if timeout := with.Text("timeout"); timeout != "0" && timeout != "0s" {
 		f.Timeout = with.Duration(0, "timeout")
 	}

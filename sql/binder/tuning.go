@@ -4,19 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
-
-// Wait waits for the relations that are being built.
-type Wait struct{}
-
-// ShowJobs lists them.
-type ShowJobs struct{}
-
-func (*Wait) statement()     {}
-func (*ShowJobs) statement() {}
 
 // relationTunings are the settings of one relation by which RisingWave's scripts pace it or spread it.
 var relationTunings = strings.Fields(`
@@ -37,10 +29,10 @@ func (b *binder) viewOptions(options []parser.Option) {
 	}
 }
 
-func (b *binder) tune(s *parser.Tune) Statement {
+func (b *binder) tune(s *parser.Tune) stmt.Statement {
 	b.relationOfKind(s.Name, s.Kind, "ALTER")
 	b.ignore(s.Setting)
-	return &Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind))}
+	return &stmt.Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind))}
 }
 
 // finishView is finish for the query of a materialized view or a sink.

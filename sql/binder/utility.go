@@ -8,13 +8,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-func (b *binder) drop(s *parser.Drop) Statement {
-	d := &Drop{Kind: s.Kind, Cascade: s.Cascade}
+func (b *binder) drop(s *parser.Drop) stmt.Statement {
+	d := &stmt.Drop{Kind: s.Kind, Cascade: s.Cascade}
 	for _, name := range s.Names {
 		if s.IfExists && b.lookup(name) == nil {
 			b.skip(`%s "%s" does not exist`, s.Kind, name.Relation)
@@ -25,33 +26,33 @@ func (b *binder) drop(s *parser.Drop) Statement {
 	return d
 }
 
-func (b *binder) explain(s *parser.Statement) Statement {
+func (b *binder) explain(s *parser.Statement) stmt.Statement {
 	name := func(id plan.RelationID) string { return b.Catalog.Relation(id).FullName().String() }
 	switch bound := b.statement(s).(type) {
-	case *Query:
-		return &Explain{Lines: bound.Plan.Explain(name, false)}
-	case *Write:
+	case *stmt.Query:
+		return &stmt.Explain{Lines: bound.Plan.Explain(name, false)}
+	case *stmt.Write:
 		heading := string(bound.Verb) + " " + bound.Table.Name
-		return &Explain{Lines: append([]string{heading}, bound.Plan.Explain(name, false)...)}
-	case *CreateFilled:
-		return &Explain{Lines: bound.Rows.Explain(name, false)}
-	case *Create:
+		return &stmt.Explain{Lines: append([]string{heading}, bound.Plan.Explain(name, false)...)}
+	case *stmt.CreateFilled:
+		return &stmt.Explain{Lines: bound.Rows.Explain(name, false)}
+	case *stmt.Create:
 		if r := bound.Relation; r.Plan != nil {
 			b.Catalog = b.Catalog.With(r)
-			return &Explain{Lines: r.Plan.Explain(name, true)}
+			return &stmt.Explain{Lines: r.Plan.Explain(name, true)}
 		}
 	}
 	panic(b.fail(nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")))
 }
 
-func (b *binder) set(s *pg.VariableSetStmt) Statement {
+func (b *binder) set(s *pg.VariableSetStmt) stmt.Statement {
 	b.refuse(s.Kind == pg.VariableSetKind_VAR_SET_CURRENT, nil, "SET with FROM CURRENT")
 	if s.Kind == pg.VariableSetKind_VAR_SET_MULTI {
 		return b.setModes(s)
 	}
 	name := settingName(s.Name)
 	if s.Kind != pg.VariableSetKind_VAR_SET_VALUE {
-		return &Reset{Name: name, Local: s.IsLocal}
+		return &stmt.Reset{Name: name, Local: s.IsLocal}
 	}
 	values := make([]string, len(s.Args))
 	for i, arg := range s.Args {
@@ -69,32 +70,32 @@ func (b *binder) set(s *pg.VariableSetStmt) Statement {
 			values[i] = b.zoneSetting(arg)
 		}
 	}
-	return &Set{Name: name, Value: strings.Join(values, ", "), Local: s.IsLocal}
+	return &stmt.Set{Name: name, Value: strings.Join(values, ", "), Local: s.IsLocal}
 }
 
-func show(s *pg.VariableShowStmt) Statement {
+func show(s *pg.VariableShowStmt) stmt.Statement {
 	if s.Name == "all" {
-		return &ShowSetting{}
+		return &stmt.ShowSetting{}
 	}
-	return &ShowSetting{Name: settingName(s.Name)}
+	return &stmt.ShowSetting{Name: settingName(s.Name)}
 }
 
-func (b *binder) discard(s *pg.DiscardStmt) Statement {
+func (b *binder) discard(s *pg.DiscardStmt) stmt.Statement {
 	b.refuse(s.Target == pg.DiscardMode_DISCARD_TEMP, nil, "DISCARD TEMP")
 	if s.Target == pg.DiscardMode_DISCARD_ALL {
-		return &Discard{}
+		return &stmt.Discard{}
 	}
-	return &Needless{Tag: strings.ToUpper(keyword(s.Target, ""))}
+	return &stmt.Needless{Tag: strings.ToUpper(keyword(s.Target, ""))}
 }
 
-func (b *binder) vacuum(s *pg.VacuumStmt) Statement {
+func (b *binder) vacuum(s *pg.VacuumStmt) stmt.Statement {
 	for _, item := range s.Rels {
 		b.relation(b.nameOf(item.GetVacuumRelation().Relation))
 	}
 	if s.IsVacuumcmd {
-		return &Needless{Tag: "VACUUM"}
+		return &stmt.Needless{Tag: "VACUUM"}
 	}
-	return &Needless{Tag: "ANALYZE"}
+	return &stmt.Needless{Tag: "ANALYZE"}
 }
 
 // keyword returns the name of one of the grammar's constants as words in

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
@@ -13,18 +14,18 @@ import (
 )
 
 // target resolves the table that a statement writes.
-func (b *binder) target(verb Verb, v *pg.RangeVar) *catalog.Relation {
+func (b *binder) target(verb stmt.Verb, v *pg.RangeVar) *catalog.Relation {
 	r := b.relation(b.nameOf(v))
 	b.checkTarget(v, verb, r)
 	return r
 }
 
-func (b *binder) checkTarget(v place, verb Verb, r *catalog.Relation) {
+func (b *binder) checkTarget(v place, verb stmt.Verb, r *catalog.Relation) {
 	if r.Kind != catalog.Table {
 		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot change %s "%s"`, r.Kind, r.Name).
 			WithHint("INSERT, UPDATE and DELETE work only on tables.")))
 	}
-	if r.AppendOnly && verb != Insert {
+	if r.AppendOnly && verb != stmt.Insert {
 		panic(b.fail(v, sqlerr.New(sqlerr.WrongObjectType, `cannot run %s on table "%s", which is APPEND ONLY`, verb, r.Name)))
 	}
 	b.refuse(r.EventTime != nil && r.Connector != nil, v, "INSERT into a table that takes its watermark from a topic")
@@ -32,7 +33,7 @@ func (b *binder) checkTarget(v place, verb Verb, r *catalog.Relation) {
 }
 
 // targetColumns resolves the columns that an INSERT or an UPDATE names.
-func (b *binder) targetColumns(verb Verb, table *catalog.Relation, items []*pg.Node) []int {
+func (b *binder) targetColumns(verb stmt.Verb, table *catalog.Relation, items []*pg.Node) []int {
 	names := columnNames(table)
 	var columns []int
 	for _, item := range items {
@@ -43,7 +44,7 @@ func (b *binder) targetColumns(verb Verb, table *catalog.Relation, items []*pg.N
 			panic(b.fail(target, suggesting(sqlerr.New(sqlerr.UndefinedColumn,
 				`column "%s" of relation "%s" does not exist`, target.Name, table.Name), target.Name, names)))
 		}
-		if twice := slices.Contains(columns, i); twice && verb == Update {
+		if twice := slices.Contains(columns, i); twice && verb == stmt.Update {
 			panic(b.fail(target, sqlerr.New(sqlerr.SyntaxError, `multiple assignments to same column "%s"`, target.Name)))
 		} else if twice {
 			panic(b.fail(target, duplicateColumn(target.Name)))
@@ -90,15 +91,15 @@ func (b *binder) assign(where place, e *expr.Expr, to catalog.Column) *expr.Expr
 	return b.cast(where, e, to.Type, to.Modifier, expr.Assignment)
 }
 
-func (b *binder) insert(s *pg.InsertStmt) Statement {
+func (b *binder) insert(s *pg.InsertStmt) stmt.Statement {
 	b.refuse(s.Override > pg.OverridingKind_OVERRIDING_NOT_SET, s.Relation, "OVERRIDING")
 	defer b.with(s.WithClause)()
-	table := b.target(Insert, s.Relation)
+	table := b.target(stmt.Insert, s.Relation)
 	departs := b.departs(s.OnConflictClause, table)
 	b.checkKnowable(table, s.ReturningList)
 	columns := plan.Range(len(table.Visible()))
 	if len(s.Cols) > 0 {
-		columns = b.targetColumns(Insert, table, s.Cols)
+		columns = b.targetColumns(stmt.Insert, table, s.Cols)
 	}
 	destination := func(where place, i int) catalog.Column {
 		if i >= len(columns) {
@@ -126,7 +127,7 @@ func (b *binder) insert(s *pg.InsertStmt) Statement {
 	if written.node = b.inserted(s.Relation, table, columns, rows); departs {
 		written.node = b.onConflict(s, table, written.node, listedKeys(table, columns, rows))
 	}
-	return b.returning(&Write{Verb: Insert, Table: table}, written, s.ReturningList)
+	return b.returning(&stmt.Write{Verb: stmt.Insert, Table: table}, written, s.ReturningList)
 }
 
 // assignAll casts each column of a query's rows for the column of a table that it goes to.
@@ -174,7 +175,7 @@ func (b *binder) checkKnowable(table *catalog.Relation, returning []*pg.Node) {
 }
 
 // returning plans a write. The scope has its rows, and the names that RETURNING can use.
-func (b *binder) returning(w *Write, rows *scope, items []*pg.Node) Statement {
+func (b *binder) returning(w *stmt.Write, rows *scope, items []*pg.Node) stmt.Statement {
 	list := &selectList{clause: clause{name: "RETURNING", scope: rows}}
 	b.outputs(list, items, false)
 	node := rows.node
@@ -201,9 +202,9 @@ func (b *binder) chosen(v *pg.RangeVar, table *catalog.Relation, from []*pg.Node
 	return s
 }
 
-func (b *binder) update(s *pg.UpdateStmt) Statement {
+func (b *binder) update(s *pg.UpdateStmt) stmt.Statement {
 	defer b.with(s.WithClause)()
-	table := b.target(Update, s.Relation)
+	table := b.target(stmt.Update, s.Relation)
 	old, width := b.chosen(s.Relation, table, s.FromClause, s.WhereClause), len(table.Columns)
 	joined := old.node.Refs()[width:]
 	values := slices.Clone(old.node.Refs()[:width])
@@ -224,13 +225,13 @@ func (b *binder) update(s *pg.UpdateStmt) Statement {
 		c.value, c.primaryKey = c.value.Substitute(func(i int, _ types.Type) *expr.Expr { return node.Ref(width + i) }), nil
 		written.columns = append(written.columns, c)
 	}
-	return b.returning(&Write{Verb: Update, Table: table}, written, s.ReturningList)
+	return b.returning(&stmt.Write{Verb: stmt.Update, Table: table}, written, s.ReturningList)
 }
 
 // setColumns binds the list after SET into the values of a row, and returns the columns that it names.
 func (b *binder) setColumns(s *scope, table *catalog.Relation, targets []*pg.Node, values []*expr.Expr) []int {
 	c, row := &clause{name: "UPDATE", scope: s}, (*expr.Expr)(nil)
-	columns := b.targetColumns(Update, table, targets)
+	columns := b.targetColumns(stmt.Update, table, targets)
 	for i, column := range columns {
 		value := targets[i].GetResTarget().Val
 		switch list := value.GetMultiAssignRef(); {
@@ -284,8 +285,8 @@ func (b *binder) packed(where place, root *plan.Node) *plan.Node {
 	return node
 }
 
-func (b *binder) delete(s *pg.DeleteStmt) Statement {
+func (b *binder) delete(s *pg.DeleteStmt) stmt.Statement {
 	defer b.with(s.WithClause)()
-	table := b.target(Delete, s.Relation)
-	return b.returning(&Write{Verb: Delete, Table: table}, b.chosen(s.Relation, table, s.UsingClause, s.WhereClause), s.ReturningList)
+	table := b.target(stmt.Delete, s.Relation)
+	return b.returning(&stmt.Write{Verb: stmt.Delete, Table: table}, b.chosen(s.Relation, table, s.UsingClause, s.WhereClause), s.ReturningList)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/operators/sink"
 	"github.com/weirdb/weir/operators/sink/destinations"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -19,7 +19,7 @@ import (
 // Reconnect changes the options of a connector or a sink, such as its brokers. It leaves
 // the progress alone: if the topic there is another, the source stops until it is resumed
 // at some offsets, as it does when a topic is made again, and so does the sink.
-func (db *DB) Reconnect(ctx context.Context, by Caller, s *binder.Reconnect) error {
+func (db *DB) Reconnect(ctx context.Context, by Caller, s *stmt.Reconnect) error {
 	r := s.Relation
 	altered, err := reconnected(r, s)
 	if err != nil {
@@ -51,7 +51,7 @@ func (db *DB) Reconnect(ctx context.Context, by Caller, s *binder.Reconnect) err
 	return nil
 }
 
-func reconnected(r *catalog.Relation, s *binder.Reconnect) (altered *catalog.Relation, err error) {
+func reconnected(r *catalog.Relation, s *stmt.Reconnect) (altered *catalog.Relation, err error) {
 	same := kafka.SameOption
 	if r.Delivery != nil {
 		same = strings.EqualFold

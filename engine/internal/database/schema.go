@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/engine/internal/dataflow"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
 // Amend commits a change to the catalog that starts and ends no relation.
-func (db *DB) Amend(ctx context.Context, by Caller, a *binder.Amend) error {
+func (db *DB) Amend(ctx context.Context, by Caller, a *stmt.Amend) error {
 	if a.Apply == nil {
 		return nil
 	}

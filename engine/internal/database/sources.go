@@ -8,7 +8,7 @@ import (
 
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/operators/kafka"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -145,7 +145,7 @@ var resumeModes = map[parser.ResumeMode]kafka.ResumeMode{
 }
 
 // Resume lifts a source's stop or pause, and moves it as the statement says.
-func (db *DB) Resume(ctx context.Context, by Caller, s *binder.Resume) error {
+func (db *DB) Resume(ctx context.Context, by Caller, s *stmt.Resume) error {
 	r := s.Relation
 	connector, ok := db.Connector(r)
 	if !ok {

@@ -10,7 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/kafka"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -25,7 +25,7 @@ const (
 )
 
 // Steer pauses a connector, gives it its consumer group back, or replays its dead letters.
-func (db *DB) Steer(ctx context.Context, by Caller, s *binder.Steer) error {
+func (db *DB) Steer(ctx context.Context, by Caller, s *stmt.Steer) error {
 	r := s.Relation
 	switch s.Action {
 	case parser.SteerReplay:

@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/operators/outbox"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -45,7 +45,7 @@ type Follower struct {
 }
 
 // Follow returns a Follower at the place that a statement names.
-func (db *DB) Follow(v *Version, s *binder.Subscribe) (*Follower, error) {
+func (db *DB) Follow(v *Version, s *stmt.Subscribe) (*Follower, error) {
 	r := s.Subscription
 	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
 	if err != nil {

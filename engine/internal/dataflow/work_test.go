@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/operators/optest"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -99,7 +100,7 @@ func planOf(t *testing.T, query string) *plan.Node {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r = bound.(*binder.Create).Relation
+		r = bound.(*stmt.Create).Relation
 		r.Number(func() uint32 { last++; return last })
 		r.ID = plan.RelationID(i + 1)
 		c = c.With(r)

@@ -7,7 +7,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -17,7 +17,7 @@ var backupFields = []types.Field{
 	{Name: "files", Type: types.Int64}, {Name: "bytes", Type: types.Int64}, {Name: "copied_bytes", Type: types.Int64},
 }
 
-func (s *session) backup(ctx context.Context, b *binder.Backup) (pgwire.Result, error) {
+func (s *session) backup(ctx context.Context, b *stmt.Backup) (pgwire.Result, error) {
 	to, err := backup.ParseLocation(b.To)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/format/pgcopy"
 	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/storage/budget"
@@ -23,7 +23,7 @@ import (
 const copyBatchBytes = 16 << 10
 
 // copyReturning sends the rows of a write, which commits only if they could all be sent.
-func (s *session) copyReturning(ctx context.Context, b *binder.Copy) (result pgwire.Result, err error) {
+func (s *session) copyReturning(ctx context.Context, b *stmt.Copy) (result pgwire.Result, err error) {
 	if s.block == nil {
 		if err := s.begin(nil); err != nil {
 			return nil, err
@@ -36,10 +36,10 @@ func (s *session) copyReturning(ctx context.Context, b *binder.Copy) (result pgw
 		committed = err == nil
 		return result, err
 	}
-	return s.copyOut(ctx, b, func() (pgwire.Result, error) { return s.writeReturning(ctx, b.Out.(*binder.Write)) })
+	return s.copyOut(ctx, b, func() (pgwire.Result, error) { return s.writeReturning(ctx, b.Out.(*stmt.Write)) })
 }
 
-func (s *session) copyIn(ctx context.Context, b *binder.Copy) (pgwire.Result, error) {
+func (s *session) copyIn(ctx context.Context, b *stmt.Copy) (pgwire.Result, error) {
 	format, err := pgcopy.ForInput(b.Columns, b.Options, b.Forced, s.Zone())
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (s *session) copyIn(ctx context.Context, b *binder.Copy) (pgwire.Result, er
 }
 
 // receive emits the client's rows, as a SystemScan does.
-func (s *session) receive(ctx context.Context, b *binder.Copy, format *pgcopy.Format, out operators.Output) error {
+func (s *session) receive(ctx context.Context, b *stmt.Copy, format *pgcopy.Format, out operators.Output) error {
 	data, err := s.client.CopyIn(ctx, format.Binary, len(b.Columns))
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (s *session) receive(ctx context.Context, b *binder.Copy, format *pgcopy.Fo
 }
 
 // copyOut sends the rows of the result that start returns.
-func (s *session) copyOut(ctx context.Context, b *binder.Copy, start func() (pgwire.Result, error)) (pgwire.Result, error) {
+func (s *session) copyOut(ctx context.Context, b *stmt.Copy, start func() (pgwire.Result, error)) (pgwire.Result, error) {
 	format, err := pgcopy.ForOutput(b.Columns, b.Options, b.Forced, s.Zone())
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -29,7 +29,7 @@ type cursor struct {
 	follower *database.Follower
 }
 
-func (s *session) declare(ctx context.Context, v *database.Version, b *binder.Declare) error {
+func (s *session) declare(ctx context.Context, v *database.Version, b *stmt.Declare) error {
 	if s.block == nil && !b.Hold {
 		return sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks").
 			WithHint("Run BEGIN first, or declare the cursor WITH HOLD.")
@@ -75,7 +75,7 @@ func (s *session) findCursor(name string) (*cursor, error) {
 	return nil, sqlerr.New(sqlerr.InvalidCursorName, "cursor %q does not exist", name)
 }
 
-func (s *session) fetch(ctx context.Context, b *binder.Fetch) (pgwire.Result, error) {
+func (s *session) fetch(ctx context.Context, b *stmt.Fetch) (pgwire.Result, error) {
 	c, err := s.findCursor(b.Name)
 	if err == nil && c.follower != nil {
 		err = s.refill(ctx, c, b)

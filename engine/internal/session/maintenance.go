@@ -7,21 +7,21 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/database"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 )
 
 func alterTag(kind catalog.Kind) string { return "ALTER " + strings.ToUpper(string(kind)) }
 
-func (s *session) replace(ctx context.Context, b *binder.Create) (tag string, err error) {
+func (s *session) replace(ctx context.Context, b *stmt.Create) (tag string, err error) {
 	if tag = "CREATE " + strings.ToUpper(string(b.Relation.Kind)); b.Alter {
 		tag = alterTag(b.Relation.Kind)
 	}
 	return tag, s.db.Replace(ctx, s.caller(), b.Replaces, b.Relation)
 }
 
-func (s *session) rebuild(ctx context.Context, b *binder.Rebuild) error {
+func (s *session) rebuild(ctx context.Context, b *stmt.Rebuild) error {
 	for _, r := range b.Relations {
 		if err := s.db.Refresh(ctx, s.caller(), r); err != nil {
 			return err
@@ -31,8 +31,8 @@ func (s *session) rebuild(ctx context.Context, b *binder.Rebuild) error {
 }
 
 // checkFresh holds the relations that a statement reads to max_staleness.
-func (s *session) checkFresh(ctx context.Context, v *database.Version, bound binder.Statement, began time.Time) error {
-	root := binder.Plan(bound)
+func (s *session) checkFresh(ctx context.Context, v *database.Version, bound stmt.Statement, began time.Time) error {
+	root := stmt.Plan(bound)
 	if root == nil || s.values[maxStaleness] == "0" {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -240,7 +241,7 @@ func (s *session) setting(name string) (string, error) {
 	return "", err
 }
 
-func (s *session) setAll(list []binder.Set) error {
+func (s *session) setAll(list []stmt.Set) error {
 	for _, one := range list {
 		if err := s.configure(one.Name, one.Local, func() error { return s.set(one.Name, one.Value) }); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/types"
@@ -39,35 +39,35 @@ func (l *listing) add(row ...string) *listing {
 func (l *listing) emit(out operators.Output) error { return operators.Drain(l.rows, out) }
 
 // show returns what a statement lists, or nil if it is of another kind.
-func (s *session) show(c *catalog.Catalog, bound binder.Statement) (*listing, error) {
+func (s *session) show(c *catalog.Catalog, bound stmt.Statement) (*listing, error) {
 	switch b := bound.(type) {
-	case *binder.Explain:
+	case *stmt.Explain:
 		l := newListing("EXPLAIN", "QUERY PLAN")
 		for _, line := range b.Lines {
 			l.add(line)
 		}
 		return l, nil
-	case *binder.ShowNames:
+	case *stmt.ShowNames:
 		l := newListing("SHOW", "name")
 		for _, name := range b.Names {
 			l.add(name)
 		}
 		return l, nil
-	case *binder.ShowIndexes:
+	case *stmt.ShowIndexes:
 		return showIndexes(c, b.Relation), nil
-	case *binder.ShowJobs:
+	case *stmt.ShowJobs:
 		return showJobs(c), nil
-	case *binder.ShowFunctions:
+	case *stmt.ShowFunctions:
 		return showFunctions(c), nil
-	case *binder.ShowColumns:
+	case *stmt.ShowColumns:
 		return showColumns(b.Relation), nil
-	case *binder.ShowCreate:
+	case *stmt.ShowCreate:
 		sql, err := parser.Tidy(b.Relation.SQL)
 		if err != nil {
 			return nil, err
 		}
 		return newListing("SHOW", "name", "definition").add(b.Relation.Schema+"."+b.Relation.Name, sql), nil
-	case *binder.ShowSetting:
+	case *stmt.ShowSetting:
 		return s.showSettings(b.Name)
 	}
 	return nil, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -58,16 +59,16 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 		return nil, nil, err
 	}
 	switch b := bound.(type) {
-	case *binder.Backup:
+	case *stmt.Backup:
 		return params, backupFields, nil
-	case *binder.Fetch:
+	case *stmt.Fetch:
 		if !b.Move {
 			return params, s.Cursor(b.Name), nil
 		}
 	}
 	shown, err := s.show(v.Catalog, bound)
 	if shown == nil {
-		return params, binder.Fields(bound), err
+		return params, stmt.Fields(bound), err
 	}
 	return params, shown.fields, nil
 }
@@ -103,20 +104,20 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 		return result, err
 	}
 	switch b := bound.(type) {
-	case *binder.Write:
+	case *stmt.Write:
 		return s.writeReturning(ctx, b)
-	case *binder.Truncate:
+	case *stmt.Truncate:
 		return done("TRUNCATE TABLE"), s.truncate(ctx, b)
-	case *binder.Copy:
+	case *stmt.Copy:
 		if b.In == nil {
 			return s.copyReturning(ctx, b)
 		}
 		return s.copyIn(ctx, b)
-	case *binder.Fetch:
+	case *stmt.Fetch:
 		return s.fetch(ctx, b)
-	case *binder.Subscribe:
+	case *stmt.Subscribe:
 		return nil, s.watch(ctx, b.Create)
-	case *binder.Backup:
+	case *stmt.Backup:
 		return s.backup(ctx, b)
 	}
 	tag, err := s.control(ctx, bound)
@@ -131,7 +132,7 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 
 // read binds the statement, and starts it if it only reads. Any other is left
 // to run without holding a snapshot, since it may take long.
-func (s statement) read(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, binder.Statement, error) {
+func (s statement) read(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, stmt.Statement, error) {
 	v := s.pin()
 	defer v.Release()
 	s.bound = v.Catalog
@@ -142,21 +143,21 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 	if err != nil {
 		return nil, nil, err
 	}
-	if binder.Plan(bound) != nil {
+	if stmt.Plan(bound) != nil {
 		s.noteQuery(v)
 	}
 	switch b := bound.(type) {
-	case *binder.Query:
+	case *stmt.Query:
 		result, err := s.query(ctx, v, b)
 		return result, nil, err
-	case *binder.Declare:
+	case *stmt.Declare:
 		return done("DECLARE CURSOR"), nil, s.declare(ctx, v, b)
-	case *binder.Subscribe:
+	case *stmt.Subscribe:
 		if b.Create == nil {
 			return done("DECLARE CURSOR"), nil, s.subscribe(ctx, v, b)
 		}
-	case *binder.Copy:
-		if q, ok := b.Out.(*binder.Query); ok {
+	case *stmt.Copy:
+		if q, ok := b.Out.(*stmt.Query); ok {
 			result, err := s.copyOut(ctx, b, func() (pgwire.Result, error) { return s.query(ctx, v, q) })
 			return result, nil, err
 		}
@@ -171,7 +172,7 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 // query starts a query. One that reads the transaction's own writes runs to its end
 // at once, since those may change before the client has taken all the rows. So does one
 // that reads a topic, which a slow client must not hold up.
-func (s *session) query(ctx context.Context, v *database.Version, q *binder.Query) (pgwire.Result, error) {
+func (s *session) query(ctx context.Context, v *database.Version, q *stmt.Query) (pgwire.Result, error) {
 	if err := s.setAll(q.Sets); err != nil {
 		return nil, err
 	}
@@ -225,11 +226,11 @@ func (s *session) caller() database.Caller {
 }
 
 // control runs a statement that changes nothing but the session. For any other it returns no tag.
-func (s *session) control(ctx context.Context, bound binder.Statement) (tag string, err error) {
+func (s *session) control(ctx context.Context, bound stmt.Statement) (tag string, err error) {
 	switch b := bound.(type) {
-	case *binder.Transaction:
+	case *stmt.Transaction:
 		return s.transaction(ctx, b)
-	case *binder.Flush:
+	case *stmt.Flush:
 		if b.Sources {
 			return "FLUSH", s.db.FlushSources(ctx, s.name)
 		}
@@ -237,28 +238,28 @@ func (s *session) control(ctx context.Context, bound binder.Statement) (tag stri
 			return "FLUSH", s.db.FlushSinks(ctx, s.name)
 		}
 		return "FLUSH", s.db.Flush(ctx, s.name)
-	case *binder.Wait:
+	case *stmt.Wait:
 		return "WAIT", s.db.AwaitJobs(ctx, s.name)
-	case *binder.Set:
+	case *stmt.Set:
 		return "SET", s.configure(b.Name, b.Local, func() error { return s.set(b.Name, b.Value) })
-	case *binder.Reset:
+	case *stmt.Reset:
 		return "RESET", s.configure(b.Name, b.Local, func() error { return s.reset(b.Name) })
-	case *binder.CloseCursor:
+	case *stmt.CloseCursor:
 		return s.closeCursor(b.Name)
-	case *binder.Prepare:
+	case *stmt.Prepare:
 		return "PREPARE", s.prepare(ctx, b)
-	case *binder.Deallocate:
+	case *stmt.Deallocate:
 		return "DEALLOCATE", s.client.Deallocate(b.Name)
-	case *binder.Needless:
+	case *stmt.Needless:
 		s.noticef("%s has no effect in weir", b.Tag)
 		return b.Tag, nil
-	case *binder.Discard:
+	case *stmt.Discard:
 		return "DISCARD ALL", s.discard(ctx)
 	}
 	return "", nil
 }
 
-func (s *session) prepare(ctx context.Context, b *binder.Prepare) error {
+func (s *session) prepare(ctx context.Context, b *stmt.Prepare) error {
 	prepared := statement{s, b.Statement}
 	params, fields, err := prepared.Describe(ctx, b.Params)
 	if err != nil {
@@ -278,47 +279,47 @@ func (s *session) discard(ctx context.Context) error {
 }
 
 // command runs a statement that changes the catalog or how the database runs, and returns its tag.
-func (s *session) command(ctx context.Context, bound binder.Statement) (tag string, err error) {
+func (s *session) command(ctx context.Context, bound stmt.Statement) (tag string, err error) {
 	switch b := bound.(type) {
-	case *binder.Create:
+	case *stmt.Create:
 		if b.Replaces != nil {
 			return s.replace(ctx, b)
 		}
 		return "CREATE " + strings.ToUpper(string(b.Relation.Kind)), s.create(ctx, b)
-	case *binder.CreateFilled:
+	case *stmt.CreateFilled:
 		return s.createFilled(ctx, b)
-	case *binder.Amend:
+	case *stmt.Amend:
 		return b.Tag, s.db.Amend(ctx, s.caller(), b)
-	case *binder.DropSchemas:
+	case *stmt.DropSchemas:
 		return "DROP SCHEMA", s.cascaded(s.db.DropSchemas(ctx, s.caller(), b.Names, b.Cascade))
-	case *binder.Drop:
+	case *stmt.Drop:
 		return "DROP " + strings.ToUpper(string(b.Kind)), s.drop(ctx, b)
-	case *binder.Rebuild:
+	case *stmt.Rebuild:
 		return b.Tag, s.rebuild(ctx, b)
-	case *binder.Cancel:
+	case *stmt.Cancel:
 		return alterTag(b.Relation.Kind), s.db.Cancel(ctx, s.caller(), b.Relation)
-	case *binder.Rename:
+	case *stmt.Rename:
 		return alterTag(b.Kind), s.db.Rename(ctx, s.caller(), b.Relations, b.Names)
-	case *binder.Resume:
+	case *stmt.Resume:
 		return alterTag(b.Relation.Kind), s.db.Resume(ctx, s.caller(), b)
-	case *binder.TakeOver:
+	case *stmt.TakeOver:
 		return "ALTER SINK", s.db.TakeOver(ctx, s.caller(), b.Sink)
-	case *binder.Revive:
+	case *stmt.Revive:
 		return alterTag(b.Relation.Kind), s.db.Revive(ctx, s.caller(), b.Relation)
-	case *binder.CreateFunction:
+	case *stmt.CreateFunction:
 		return "CREATE FUNCTION", s.db.CreateFunction(ctx, s.caller(), b.Function, b.Replace)
-	case *binder.DropFunctions:
+	case *stmt.DropFunctions:
 		return "DROP FUNCTION", s.db.DropFunctions(ctx, s.caller(), b.Functions)
-	case *binder.Pause:
+	case *stmt.Pause:
 		if b.Resume {
 			return "RESUME", s.db.SetPaused(ctx, s.name, false)
 		}
 		return "PAUSE", s.db.SetPaused(ctx, s.name, true)
-	case *binder.Reconnect:
+	case *stmt.Reconnect:
 		return "ALTER " + strings.ToUpper(string(b.Relation.Kind)), s.db.Reconnect(ctx, s.caller(), b)
-	case *binder.Steer:
+	case *stmt.Steer:
 		return alterTag(b.Relation.Kind), s.db.Steer(ctx, s.caller(), b)
-	case *binder.PauseBackups:
+	case *stmt.PauseBackups:
 		if b.Resume {
 			return "RESUME BACKUPS", s.db.SetSchedulePaused(ctx, s.caller(), false)
 		}
@@ -327,18 +328,18 @@ func (s *session) command(ctx context.Context, bound binder.Statement) (tag stri
 	return "", fmt.Errorf("cannot run a %T", bound)
 }
 
-func (s *session) create(ctx context.Context, b *binder.Create) error {
+func (s *session) create(ctx context.Context, b *stmt.Create) error {
 	if err := s.provideSchema(ctx, b.Relation); err != nil {
 		return err
 	}
 	return s.unlessExists(b, s.db.Create(ctx, s.caller(), b.Relation))
 }
 
-func (s *session) createFilled(ctx context.Context, b *binder.CreateFilled) (tag string, err error) {
+func (s *session) createFilled(ctx context.Context, b *stmt.CreateFilled) (tag string, err error) {
 	if err := s.provideSchema(ctx, b.Relation); err != nil {
 		return "", err
 	}
-	st := &stager{Write: &binder.Write{Verb: binder.Insert, Table: b.Relation}}
+	st := &stager{Write: &stmt.Write{Verb: stmt.Insert, Table: b.Relation}}
 	err = s.db.CreateFilled(ctx, s.caller(), b.Relation, func(v *database.Version, w *dataflow.Write) error {
 		if err := s.caller().Unchanged(v.Catalog, b.Rows); err != nil {
 			return err
@@ -353,7 +354,7 @@ func (s *session) createFilled(ctx context.Context, b *binder.CreateFilled) (tag
 }
 
 // unlessExists applies IF NOT EXISTS to the outcome of a CREATE.
-func (s *session) unlessExists(b *binder.Create, err error) error {
+func (s *session) unlessExists(b *stmt.Create, err error) error {
 	if err != nil && b.IfNotExists && sqlerr.From(err).Code == sqlerr.DuplicateTable {
 		s.noticef("%v, skipping", err)
 		return nil
@@ -361,7 +362,7 @@ func (s *session) unlessExists(b *binder.Create, err error) error {
 	return err
 }
 
-func (s *session) drop(ctx context.Context, b *binder.Drop) error {
+func (s *session) drop(ctx context.Context, b *stmt.Drop) error {
 	if len(b.Relations) == 0 {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/outbox"
 	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -17,7 +17,7 @@ import (
 
 // subscribe opens a cursor whose rows are computed as they are fetched. It belongs to no
 // transaction, and sees only what has committed.
-func (s *session) subscribe(ctx context.Context, v *database.Version, b *binder.Subscribe) error {
+func (s *session) subscribe(ctx context.Context, v *database.Version, b *stmt.Subscribe) error {
 	if err := s.checkCursorName(b.Cursor); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *session) subscribe(ctx context.Context, v *database.Version, b *binder.
 }
 
 // watch makes the session's own subscription, and has the statement bound again.
-func (s *session) watch(ctx context.Context, b *binder.Create) error {
+func (s *session) watch(ctx context.Context, b *stmt.Create) error {
 	if err := s.provideSchema(ctx, b.Relation); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *session) watch(ctx context.Context, b *binder.Create) error {
 }
 
 // refill gives a subscription cursor the rows that a FETCH asks for, as far as there are any.
-func (s *session) refill(ctx context.Context, c *cursor, b *binder.Fetch) error {
+func (s *session) refill(ctx context.Context, c *cursor, b *stmt.Fetch) error {
 	if b.Last || b.Count < 0 {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a subscription cursor can only scan forward")
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/database"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -63,7 +63,7 @@ func (s *session) provideSchema(ctx context.Context, r *catalog.Relation) error 
 		return nil
 	}
 	s.hasTemporary = true
-	return s.db.Amend(ctx, s.caller(), &binder.Amend{Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
+	return s.db.Amend(ctx, s.caller(), &stmt.Amend{Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
 		if c.HasSchema(r.Schema) {
 			return c, nil
 		}

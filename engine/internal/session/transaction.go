@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/pgwire"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -85,9 +85,9 @@ func (s *session) Fail() {
 }
 
 // checkFailed lets a failed transaction do nothing but end or go back to a savepoint.
-func (s *session) checkFailed(bound binder.Statement) error {
-	t, ok := bound.(*binder.Transaction)
-	if s.Status() != pgwire.Failed || ok && (t.Verb == binder.Commit || t.Verb == binder.Rollback) {
+func (s *session) checkFailed(bound stmt.Statement) error {
+	t, ok := bound.(*stmt.Transaction)
+	if s.Status() != pgwire.Failed || ok && (t.Verb == stmt.Commit || t.Verb == stmt.Rollback) {
 		return nil
 	}
 	return pgwire.ErrFailed
@@ -154,7 +154,7 @@ func (s *session) followDefaults() {
 }
 
 // define runs DDL, which is no part of a transaction.
-func (s *session) define(ctx context.Context, bound binder.Statement) (tag string, err error) {
+func (s *session) define(ctx context.Context, bound stmt.Statement) (tag string, err error) {
 	if err := s.checkWritable("DDL"); err != nil {
 		return "", err
 	}
@@ -163,45 +163,45 @@ func (s *session) define(ctx context.Context, bound binder.Statement) (tag strin
 	}
 	s.noticef("the statement has taken effect at once, and ROLLBACK will not undo it")
 	switch bound.(type) {
-	case *binder.Drop, *binder.DropSchemas:
+	case *stmt.Drop, *stmt.DropSchemas:
 		s.block.writes.ForgetDropped(s.bound)
 	}
 	return tag, nil
 }
 
-func (s *session) transaction(ctx context.Context, t *binder.Transaction) (tag string, err error) {
+func (s *session) transaction(ctx context.Context, t *stmt.Transaction) (tag string, err error) {
 	tag = string(t.Verb)
 	switch {
-	case t.Verb == binder.SetModes:
+	case t.Verb == stmt.SetModes:
 		return tag, s.setAll(t.Modes)
-	case t.Verb == binder.Begin || t.Verb == binder.Start:
+	case t.Verb == stmt.Begin || t.Verb == stmt.Start:
 		return tag, s.begin(t.Modes)
 	case s.block == nil && (t.Savepoint != "" || t.Chain):
 		return tag, sqlerr.New(sqlerr.NoActiveTransaction, "savepoints and AND CHAIN can only be used in transaction blocks")
 	case s.block == nil:
 		s.warn("there is no transaction in progress")
 		return tag, nil
-	case t.Verb == binder.Savepoint:
+	case t.Verb == stmt.Savepoint:
 		return tag, s.save(t.Savepoint)
 	case t.Savepoint != "":
 		return tag, s.leave(t)
 	}
-	var chained []binder.Set
+	var chained []stmt.Set
 	for _, mode := range modes {
-		chained = append(chained, binder.Set{Name: mode, Value: s.values[mode]})
+		chained = append(chained, stmt.Set{Name: mode, Value: s.values[mode]})
 	}
-	if t.Verb == binder.Commit && !s.block.failed {
+	if t.Verb == stmt.Commit && !s.block.failed {
 		err = once(s.block.writes.Commit(ctx, s.caller()))
 	} else {
-		tag = string(binder.Rollback)
+		tag = string(stmt.Rollback)
 	}
-	if s.end(tag == string(binder.Commit) && err == nil); t.Chain && err == nil {
+	if s.end(tag == string(stmt.Commit) && err == nil); t.Chain && err == nil {
 		err = s.begin(chained)
 	}
 	return tag, err
 }
 
-func (s *session) begin(list []binder.Set) error {
+func (s *session) begin(list []stmt.Set) error {
 	if s.block != nil {
 		s.warn("there is already a transaction in progress")
 		return s.setAll(list)
@@ -241,13 +241,13 @@ func (s *session) save(name string) error {
 }
 
 // leave runs RELEASE or ROLLBACK TO.
-func (s *session) leave(t *binder.Transaction) error {
+func (s *session) leave(t *stmt.Transaction) error {
 	b := s.block
 	for i, p := range slices.Backward(b.savepoints) {
 		if p.name != t.Savepoint {
 			continue
 		}
-		if t.Verb == binder.Release {
+		if t.Verb == stmt.Release {
 			b.savepoints = slices.Delete(b.savepoints, i, len(b.savepoints))
 		} else {
 			s.rewind(i)

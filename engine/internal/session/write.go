@@ -11,7 +11,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage/codec"
@@ -19,7 +19,7 @@ import (
 
 // writeReturning runs INSERT, UPDATE or DELETE. The rows of RETURNING are held back
 // until the write has committed or, in a transaction block, has been staged.
-func (s *session) writeReturning(ctx context.Context, b *binder.Write) (pgwire.Result, error) {
+func (s *session) writeReturning(ctx context.Context, b *stmt.Write) (pgwire.Result, error) {
 	var count int
 	write := func(returned operators.Output) (err error) {
 		count, err = s.write(ctx, b, returned, func(v *database.Version, to operators.Output) error { return s.run(ctx, v, b.Plan, to) })
@@ -40,8 +40,8 @@ func (s *session) writeReturning(ctx context.Context, b *binder.Write) (pgwire.R
 	return result, nil
 }
 
-func writeTag(verb binder.Verb, count int) string {
-	if verb == binder.Insert {
+func writeTag(verb stmt.Verb, count int) string {
+	if verb == stmt.Insert {
 		return fmt.Sprint("INSERT 0 ", count) // PostgreSQL once put an object id there
 	}
 	return fmt.Sprintf("%s %d", verb, count)
@@ -49,7 +49,7 @@ func writeTag(verb binder.Verb, count int) string {
 
 // write stages as changes the rows that run gets from a write's plan, and outside a
 // transaction block commits them.
-func (s *session) write(ctx context.Context, b *binder.Write, returned operators.Output, run func(*database.Version, operators.Output) error) (count int, err error) {
+func (s *session) write(ctx context.Context, b *stmt.Write, returned operators.Output, run func(*database.Version, operators.Output) error) (count int, err error) {
 	err = s.transact(ctx, string(b.Verb), func(t *database.Transaction) (err error) {
 		count, err = s.stage(ctx, t, b, returned, run)
 		return err
@@ -57,7 +57,7 @@ func (s *session) write(ctx context.Context, b *binder.Write, returned operators
 	return count, err
 }
 
-func (s *session) truncate(ctx context.Context, b *binder.Truncate) error {
+func (s *session) truncate(ctx context.Context, b *stmt.Truncate) error {
 	return s.transact(ctx, "TRUNCATE", func(t *database.Transaction) error {
 		for _, w := range b.Writes {
 			if _, err := s.stage(ctx, t, w, nil, func(v *database.Version, to operators.Output) error { return s.run(ctx, v, w.Plan, to) }); err != nil {
@@ -84,8 +84,8 @@ func (s *session) transact(ctx context.Context, command string, work func(*datab
 	return t.Commit(ctx, s.caller())
 }
 
-func (s *session) stage(ctx context.Context, t *database.Transaction, b *binder.Write, returned operators.Output, run func(*database.Version, operators.Output) error) (count int, err error) {
-	blind := b.Verb == binder.Insert && !slices.Contains((&catalog.Relation{Plan: b.Plan}).Reads(), b.Table.ID)
+func (s *session) stage(ctx context.Context, t *database.Transaction, b *stmt.Write, returned operators.Output, run func(*database.Version, operators.Output) error) (count int, err error) {
+	blind := b.Verb == stmt.Insert && !slices.Contains((&catalog.Relation{Plan: b.Plan}).Reads(), b.Table.ID)
 	st := &stager{Write: b, keys: codec.NewKeys(b.Table.Types(), b.Table.Key), returned: returned}
 	err = t.Write(ctx, s.caller(), b.Table, blind, func(v *database.Version, w *dataflow.Write) error {
 		if err := s.caller().Unchanged(v.Catalog, b.Plan); err != nil {
@@ -99,7 +99,7 @@ func (s *session) stage(ctx context.Context, t *database.Transaction, b *binder.
 
 // stager checks the rows of a write's plan and turns them into changes.
 type stager struct {
-	*binder.Write
+	*stmt.Write
 	keys codec.Keys
 	to   *dataflow.Write
 	// returned, if set, takes the columns of RETURNING.
@@ -118,9 +118,9 @@ func (s *stager) Emit(b *batch.Batch) error {
 		}
 	}
 	switch width := len(s.Table.Columns); s.Verb {
-	case binder.Insert:
+	case stmt.Insert:
 		return s.insert(b)
-	case binder.Delete:
+	case stmt.Delete:
 		return s.addAll(batch.Delete, b.Columns, b.Len())
 	default:
 		return s.update(b, &batch.Batch{Ops: b.Ops, Columns: b.Columns[width:]})

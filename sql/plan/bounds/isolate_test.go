@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -25,7 +26,7 @@ func conjunct(t *testing.T, of types.Type, condition, zone string) (found *expr.
 	if err != nil {
 		t.Fatal(err)
 	}
-	bound.(*binder.Query).Plan.Walk(func(n *plan.Node) {
+	bound.(*stmt.Query).Plan.Walk(func(n *plan.Node) {
 		if op, ok := n.Op.(*plan.Project); ok && bounds.IsInequality(op.Exprs[0]) {
 			found = op.Exprs[0]
 		}
