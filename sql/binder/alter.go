@@ -7,6 +7,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -164,7 +166,7 @@ func (b *binder) alterColumns(s *parser.AlterColumns) stmt.Statement {
 // changeColumn returns the heir of old, or old itself if the change is skipped.
 func (b *binder) changeColumn(old *catalog.Relation, change parser.ColumnChange) *catalog.Relation {
 	where, name := position(change.Column.Position), change.Column.Name
-	adds, exists := change.Action == parser.AddColumn, slices.Contains(columnNames(old), name)
+	adds, exists := change.Action == parser.AddColumn, slices.Contains(clauses.ColumnNames(old), name)
 	renamed := map[string]string{}
 	switch {
 	case change.Optional && adds && exists:
@@ -188,7 +190,7 @@ func (b *binder) changeColumn(old *catalog.Relation, change parser.ColumnChange)
 	heir := b.rebind(where, old, edited)
 	b.refuse(heir.Forgets() != old.Forgets(), where, "adding or removing WITH TTL")
 	if b.check(where, heir.Inherit(old, renamed, change.Action == parser.SetWatermark)); adds {
-		b.fillColumn(where, heir, &heir.Columns[slices.Index(columnNames(heir), name)])
+		b.fillColumn(where, heir, &heir.Columns[slices.Index(clauses.ColumnNames(heir), name)])
 	}
 	return heir
 }
@@ -198,7 +200,7 @@ func (b *binder) checkChange(where place, r *catalog.Relation, i int, change par
 	c := r.Columns[i]
 	if change.Action == parser.SetWatermark {
 		if !c.Watermarked {
-			panic(b.fail(where, invalidTable(`column "%s" of %s has no watermark`, c.Name, r)))
+			panic(b.fail(where, mistake.InvalidTable(`column "%s" of %s has no watermark`, c.Name, r)))
 		}
 		b.refuse(r.Kind == catalog.Source, where, "changing the watermark of a source, whose views must all find the same records late,")
 		return

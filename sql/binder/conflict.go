@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -46,7 +47,7 @@ func namesKey(target *pg.InferClause, table *catalog.Relation) bool {
 	}
 	var columns []int
 	for _, item := range target.IndexElems {
-		columns = append(columns, slices.Index(columnNames(table), item.GetIndexElem().Name))
+		columns = append(columns, slices.Index(clauses.ColumnNames(table), item.GetIndexElem().Name))
 	}
 	slices.Sort(columns)
 	return slices.Equal(slices.Compact(columns), slices.Sorted(slices.Values(table.Key)))

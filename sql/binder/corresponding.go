@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -32,7 +33,7 @@ func (b *binder) sides(s *pg.SelectStmt) []*plan.Node {
 	for _, arg := range clause.Args {
 		name := outputName(arg)
 		if slices.Contains(names, name) {
-			panic(b.fail(at{arg}, duplicateColumn(name)))
+			panic(b.fail(at{arg}, mistake.DuplicateColumn(name)))
 		}
 		names = append(names, name)
 	}

@@ -6,6 +6,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
@@ -23,7 +25,7 @@ func (b *binder) create(c *parser.Create) stmt.Statement {
 		b.refuse(len(c.Options) > 0, where, "WITH on a temporary table")
 		r.Schema = b.Temporary
 	case c.Temporary:
-		panic(b.fail(where, invalidTable("cannot create temporary relation in non-temporary schema")))
+		panic(b.fail(where, mistake.InvalidTable("cannot create temporary relation in non-temporary schema")))
 	default:
 		r.Schema = b.creationSchema(c.Name)
 	}
@@ -62,7 +64,7 @@ var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
 func (b *binder) addColumn(where place, r *catalog.Relation, c catalog.Column) {
 	if slices.ContainsFunc(r.Columns, func(other catalog.Column) bool { return other.Name == c.Name }) {
-		panic(b.fail(where, duplicateColumn(c.Name)))
+		panic(b.fail(where, mistake.DuplicateColumn(c.Name)))
 	}
 	b.checkStorable(where, r, c)
 	if slices.Contains(systemColumns, c.Name) && (r.Kind == catalog.Table || r.Kind == catalog.MaterializedView) {
@@ -87,7 +89,7 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 	setKey := func(constraint *pg.Constraint, names []string) {
 		b.refuse(r.Kind == catalog.Source, constraint, "a primary key on a source, as opposed to a table with a connector,")
 		if primary != nil {
-			panic(b.fail(constraint, invalidTable(`multiple primary keys for table "%s" are not allowed`, r.Name)))
+			panic(b.fail(constraint, mistake.InvalidTable(`multiple primary keys for table "%s" are not allowed`, r.Name)))
 		}
 		primary, key = constraint, names
 	}
@@ -106,15 +108,15 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 			panic(b.unsupportedNode(element))
 		}
 	}
-	own, others := b.splitOptions(c)
-	if r.Kind == catalog.Source || len(others) > 0 || c.Format != "" {
-		r.Connector = b.connector(c, others)
-	}
+	r.Connector = b.connector(c)
 	for _, include := range c.Includes {
-		b.include(r, include)
+		added, err := clauses.Include(r, include)
+		if b.checkClause(err); added != nil {
+			b.addColumn(position(include.Position), r, *added)
+		}
 	}
 	if len(r.Columns) == 0 && r.Connector != nil {
-		panic(b.fail(position(c.ListPosition), invalidTable(`%s "%s" has no columns, and names no schema to take them from`, r.Kind, r.Name).
+		panic(b.fail(position(c.ListPosition), mistake.InvalidTable(`%s "%s" has no columns, and names no schema to take them from`, r.Kind, r.Name).
 			WithHint("Declare the columns after the name, as in (id bigint, name text), or name a schema of Avro or Protobuf.")))
 	}
 	b.refuse(len(r.Columns) == 0 && (r.Kind != catalog.Table || c.Format != ""), position(c.Name.Position), "a "+string(r.Kind)+" that reads no columns from its records")
@@ -123,14 +125,11 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 	for _, name := range key {
 		i := b.declaredColumn(primary, r, name, "key")
 		if slices.Contains(r.Key, i) {
-			panic(b.fail(primary, duplicateColumn(name)))
+			panic(b.fail(primary, mistake.DuplicateColumn(name)))
 		}
 		r.Key, r.Columns[i].NotNull = append(r.Key, i), true
 	}
-	if r.Upsert.Follows = c.Format == catalog.FormatDebezium; c.Format == catalog.FormatUpsert || r.Upsert.Follows {
-		b.checkUpsertFormat(position(c.FormatPosition), r, c)
-	}
-	b.defineUpsert(r, c, own)
+	b.checkClause(clauses.Upsert(r, c))
 	for i := range r.Columns {
 		if generations[i] != nil {
 			b.checkGenerated(generations[i], r, i)
@@ -143,11 +142,8 @@ func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {
 
 // declaredColumn resolves a column that a clause of its own table names.
 func (b *binder) declaredColumn(where place, r *catalog.Relation, name, clause string) int {
-	names := columnNames(r)
-	i := slices.Index(names, name)
-	if i < 0 {
-		panic(b.fail(where, suggesting(sqlerr.New(sqlerr.UndefinedColumn, `column "%.63s" named in %s does not exist`, name, clause), name, names)))
-	}
+	i, err := clauses.Column(b.offset(where), r, name, clause)
+	b.checkClause(err)
 	return i
 }
 

@@ -32,9 +32,8 @@ func (b *binder) deriveTable(like *catalog.Relation, c *parser.Create) *catalog.
 		panic(b.fail(where, sqlerr.New(sqlerr.SyntaxError, "* stands for the columns of a schema, and there is none").
 			WithHint("Declare the columns, as in (id bigint, name text).")))
 	}
-	_, options := b.splitOptions(c)
-	connector := b.connector(c, options)
-	fields, err := b.Derive(&catalog.Relation{Connector: connector, Credentials: b.credentials(slices.Concat(options, c.FormatOptions))})
+	connector := b.connector(c)
+	fields, err := b.Derive(&catalog.Relation{Connector: connector, Credentials: b.credentials(slices.Concat(c.Options, c.FormatOptions))})
 	b.check(position(c.FormatPosition), err)
 	var columns []string
 	for _, f := range fields {

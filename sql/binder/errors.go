@@ -111,6 +111,16 @@ func (b *binder) check(where place, err error) {
 	}
 }
 
+// checkClause is check for an error of package clauses, which has its position.
+func (b *binder) checkClause(err error) {
+	if err != nil {
+		e := sqlerr.From(err)
+		where := position(e.Offset - 1)
+		e.Offset = 0
+		panic(b.fail(where, e))
+	}
+}
+
 // refuse fails if the statement uses a feature that weir lacks.
 func (b *binder) refuse(used bool, where place, feature string) {
 	if used {
@@ -133,12 +143,4 @@ var features = map[string]string{
 	"TableLikeClause":  "CREATE TABLE with LIKE",
 	"XmlExpr":          "XML",
 	"XmlSerialize":     "XML",
-}
-
-// suggesting adds to err the known name that name may misspell.
-func suggesting(err *sqlerr.Error, name string, known []string) *sqlerr.Error {
-	if near := sqlerr.Nearest(name, known); near != "" {
-		return err.WithHint(`Perhaps you meant "%s".`, near)
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
@@ -171,7 +172,7 @@ func (b *binder) defineWatermark(r *catalog.Relation, c *parser.Create) {
 	}
 	i := b.declaredColumn(where, r, clauseOf.Column, "WATERMARK")
 	b.refuse(clauseOf.TTL && r.Kind == catalog.Source, where, "WITH TTL on a source, which keeps no rows,")
-	b.refuse(r.Upsert.TTL > 0, where, "both WITH TTL and "+optionTTL)
+	b.refuse(r.Upsert.TTL > 0, where, "both WITH TTL and "+clauses.OptionTTL)
 	b.refuse(r.Columns[i].Merge != "" || r.Columns[i].Generated != nil && r.Combines(), where, "a WATERMARK for a column that is merged, or generated from combined rows,")
 	t := r.Columns[i].Type
 	if !plan.CanHaveWatermark(t) {

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -15,6 +16,8 @@ import (
 var fills = map[string]plan.Fill{
 	"locf": plan.FillCarried, "interpolate": plan.FillInterpolate, "keepnull": plan.FillNull, "keep": plan.FillNull, "partition_by": plan.FillPartition,
 }
+
+var interpolable = []types.Type{types.Int16, types.Int32, types.Int64, types.Numeric, types.Float32, types.Float64}
 
 // gapFill binds the arguments of GAP_FILL that follow its relation, which is s.
 func (b *binder) gapFill(f *pg.FuncCall, s *scope) {
@@ -52,8 +55,8 @@ func (b *binder) gapFill(f *pg.FuncCall, s *scope) {
 		for _, n := range call.Args {
 			i := position(n)
 			if c := rows.Columns[i]; slices.Contains(named, i) {
-				panic(b.fail(at{n}, duplicateColumn(c.Name)))
-			} else if fill == plan.FillInterpolate && (!summable(c.Type) || c.Type == types.Interval) {
+				panic(b.fail(at{n}, mistake.DuplicateColumn(c.Name)))
+			} else if fill == plan.FillInterpolate && !slices.Contains(interpolable, c.Type) {
 				panic(b.fail(at{n}, sqlerr.New(sqlerr.DatatypeMismatch, `INTERPOLATE takes numbers, but column "%s" is of type %s`, c.Name, c.Type)))
 			}
 			named, g.Fills[i] = append(named, i), fill

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan/planner"
@@ -110,5 +111,21 @@ func (b *binder) generate(where place, table *catalog.Relation, row []*expr.Expr
 				return b.repeat(where, row[column])
 			})
 		}
+	}
+}
+
+// checkGenerated refuses what a table cannot promise of its generated column i.
+func (b *binder) checkGenerated(where place, r *catalog.Relation, i int) {
+	c, inKey := r.Columns[i], slices.Contains(r.Key, i)
+	switch {
+	case inKey && readsClock(r, c):
+		panic(b.fail(where, mistake.InvalidTable(`column "%s" cannot be in the primary key, because it depends on proctime()`, c.Name)))
+	case c.Generated == nil:
+	case r.Combines() && r.Role(i) != "":
+		panic(b.fail(where, mistake.InvalidTable(`generated column "%s" cannot be the %s of a table with merges or DO UPDATE IF NOT NULL`, c.Name, r.Role(i)).
+			WithHint("It is needed before two rows are combined, and would change when they are.")))
+	case c.NotNull && !inKey && (r.Combines() || r.Connector != nil):
+		panic(b.fail(where, mistake.InvalidTable(`generated column "%s" cannot be NOT NULL with a connector, merges or DO UPDATE IF NOT NULL`, c.Name).
+			WithHint("It is computed when the row can no longer be refused.")))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -41,7 +42,7 @@ func (d *indexDefinition) add(name string, e *expr.Expr) bool {
 	}
 	name = unusedName(name, "", func(name string) bool {
 		own := slices.IndexFunc(d.scope.columns, func(c column) bool { return c.name == name })
-		return own >= 0 && e.Kind != expr.KindColumn || slices.Contains(columnNames(d.Relation), name)
+		return own >= 0 && e.Kind != expr.KindColumn || slices.Contains(clauses.ColumnNames(d.Relation), name)
 	})
 	d.Columns, d.exprs = append(d.Columns, catalog.Column{ID: uint32(len(d.Columns)), Name: name, Type: e.Type}), append(d.exprs, e)
 	return true
@@ -73,7 +74,7 @@ func (b *binder) createIndex(c *parser.CreateIndex) stmt.Statement {
 	}
 	b.indexTerms(d, indexed, c.Terms)
 	if d.Name == "" {
-		d.Name = unusedName(indexed.Name+"_"+strings.Join(columnNames(d.Relation), "_"), "_idx", func(name string) bool {
+		d.Name = unusedName(indexed.Name+"_"+strings.Join(clauses.ColumnNames(d.Relation), "_"), "_idx", func(name string) bool {
 			return b.Catalog.Named(catalog.Name{Schema: d.Schema, Relation: name}) != nil
 		})
 		on := c.Name.Position - b.source.Position

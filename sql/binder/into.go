@@ -3,9 +3,9 @@ package binder
 import (
 	"slices"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
-	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/planner"
@@ -19,7 +19,8 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	b.checkTarget(where, stmt.Insert, table)
 	b.refuse(catalog.IsTemporary(table.Schema), where, "a sink into a temporary table")
 	r.Into = &catalog.Into{Table: table.ID}
-	options := b.intoOptions(r.Into, table, c)
+	options, err := clauses.Into(r.Into, table, c)
+	b.checkClause(err)
 	columns := slices.DeleteFunc(plan.Range(len(table.Columns)), func(i int) bool { return !table.Columns[i].Writable() })
 	if len(c.IntoColumns) > 0 {
 		columns = nil
@@ -55,27 +56,4 @@ func (b *binder) intoDefaults(where place, into *catalog.Into, table *catalog.Re
 			into.Defaults = append(into.Defaults, catalog.BoundDefault{Column: c.ID, SQL: c.Default.SQL, Type: c.Type, Modifier: c.Modifier, Expr: b.defaultAt(where, c, into.Arrival)})
 		}
 	}
-}
-
-// intoOptions reads the WITH of a sink into a table.
-func (b *binder) intoOptions(into *catalog.Into, table *catalog.Relation, c *parser.Create) planner.IntoOptions {
-	b.refuse(c.Format != "", position(c.FormatPosition), "FORMAT on a sink into a table")
-	where, with := position(c.Into.Position), option.Read("a sink into a table", b.options(c.Options))
-	if len(c.Options) > 0 {
-		where = position(c.Options[0].Position)
-	}
-	with.Choice([]string{"table"}, catalog.OptionConnector)
-	kind := with.Choice([]string{"append-only", "upsert", "retract"}, catalog.OptionType)
-	into.AppendOnly = kind == "append-only"
-	forced := with.Bool(false, catalog.OptionForceAppend)
-	if forced && kind != "" && !into.AppendOnly {
-		with.Fail(option.Invalid("option %q contradicts type = '%s'", catalog.OptionForceAppend, kind))
-	}
-	o := planner.IntoOptions{OnClose: c.EmitOnClose.Given, Forced: with.Bool(false, "ignore_delete") || forced, ChangesOnly: !with.Bool(true, catalog.OptionSnapshot)}
-	key, keyed := with.Lookup(catalog.OptionPrimaryKey)
-	b.check(where, with.Err())
-	if keyed && !slices.Equal(slices.Sorted(slices.Values(b.sinkKey(where, table, key))), slices.Sorted(slices.Values(table.Key))) {
-		panic(b.fail(where, option.Invalid("option %q must list the primary key of %s", catalog.OptionPrimaryKey, table)))
-	}
-	return o
 }

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -101,7 +102,7 @@ func (b *binder) relation(name parser.Name) *catalog.Relation {
 				panic(b.fail(position(name.Position), err.WithHint("Perhaps you meant %s.%s.", parser.Quote(r.Schema), parser.Quote(r.Name))))
 			}
 		}
-		err = suggesting(err, name.Relation, known)
+		err = mistake.Suggesting(err, name.Relation, known)
 	}
 	panic(b.fail(position(name.Position), err))
 }

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
@@ -204,5 +205,5 @@ func (b *binder) columnRef(c *clause, ref *pg.ColumnRef) *expr.Expr {
 	for _, candidate := range c.scope.visible(qualifier) {
 		known = append(known, candidate.name)
 	}
-	panic(b.fail(ref, suggesting(err, name, known)))
+	panic(b.fail(ref, mistake.Suggesting(err, name, known)))
 }

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -126,7 +127,7 @@ func (b *binder) excepted(s *scope, list *pg.FuncCall) (columns []*column) {
 		case c == nil:
 			panic(b.fail(ref, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, ownName(arg))))
 		case slices.Contains(columns, c):
-			panic(b.fail(ref, duplicateColumn(c.name)))
+			panic(b.fail(ref, mistake.DuplicateColumn(c.name)))
 		default:
 			columns = append(columns, c)
 		}

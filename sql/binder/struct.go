@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -49,7 +50,7 @@ func (b *binder) nestedType(n *pg.TypeName, name string) (t types.Type, ok bool)
 // addField adds a part to a nested type. Those of a map have no names.
 func (b *binder) addField(fields []types.Field, where place, name string, typeName *pg.TypeName) []types.Field {
 	if name != "" && slices.ContainsFunc(fields, func(f types.Field) bool { return f.Name == name }) {
-		panic(b.fail(where, duplicateColumn(name)))
+		panic(b.fail(where, mistake.DuplicateColumn(name)))
 	}
 	t, m := b.typeName(typeName)
 	b.refuse(m.Set, typeName, "a length or a precision inside a struct or a map")
@@ -137,7 +138,7 @@ func (b *binder) field(where place, e *expr.Expr, name string) *expr.Expr {
 	i := slices.Index(names, name)
 	switch {
 	case i < 0:
-		panic(b.fail(where, suggesting(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" not found in data type %.200s`, name, e.Type), name, names)))
+		panic(b.fail(where, mistake.Suggesting(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" not found in data type %.200s`, name, e.Type), name, names)))
 	case slices.Contains(names[i+1:], name):
 		panic(b.fail(where, sqlerr.New(sqlerr.AmbiguousColumn, `column reference "%s" is ambiguous`, name)))
 	}

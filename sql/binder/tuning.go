@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
@@ -18,7 +19,7 @@ var relationTunings = strings.Fields(`
 // ignore gives notice of one of the relationTunings, and refuses any other name.
 func (b *binder) ignore(o parser.Option) {
 	if !slices.Contains(relationTunings, o.Name) {
-		panic(b.fail(position(o.Position), suggesting(sqlerr.Unsupported("the setting %q of a relation", o.Name), o.Name, relationTunings)))
+		panic(b.fail(position(o.Position), mistake.Suggesting(sqlerr.Unsupported("the setting %q of a relation", o.Name), o.Name, relationTunings)))
 	}
 	b.notify(sqlerr.Notice{Message: `"` + o.Name + `" has no effect in weir`})
 }

@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -43,7 +44,7 @@ func (b *binder) typeName(n *pg.TypeName) (types.Type, types.Modifier) {
 	case slices.Contains(missingTypes, name):
 		panic(b.fail(n, sqlerr.Unsupported("type %s", name)))
 	}
-	panic(b.fail(n, suggesting(sqlerr.New(sqlerr.UndefinedObject, `type "%s" does not exist`, name), name, types.Names())))
+	panic(b.fail(n, mistake.Suggesting(sqlerr.New(sqlerr.UndefinedObject, `type "%s" does not exist`, name), name, types.Names())))
 }
 
 func (b *binder) typeArguments(n *pg.TypeName) []int {

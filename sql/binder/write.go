@@ -5,6 +5,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/internal/clauses"
+	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
@@ -34,36 +36,24 @@ func (b *binder) checkTarget(v place, verb stmt.Verb, r *catalog.Relation) {
 
 // targetColumns resolves the columns that an INSERT or an UPDATE names.
 func (b *binder) targetColumns(verb stmt.Verb, table *catalog.Relation, items []*pg.Node) []int {
-	names := columnNames(table)
+	names := clauses.ColumnNames(table)
 	var columns []int
 	for _, item := range items {
 		target := item.GetResTarget()
 		b.refuse(len(target.Indirection) > 0, target, "assignment to a qualified name, a field or an element")
 		i := slices.Index(names, target.Name)
 		if i < 0 {
-			panic(b.fail(target, suggesting(sqlerr.New(sqlerr.UndefinedColumn,
+			panic(b.fail(target, mistake.Suggesting(sqlerr.New(sqlerr.UndefinedColumn,
 				`column "%s" of relation "%s" does not exist`, target.Name, table.Name), target.Name, names)))
 		}
 		if twice := slices.Contains(columns, i); twice && verb == stmt.Update {
 			panic(b.fail(target, sqlerr.New(sqlerr.SyntaxError, `multiple assignments to same column "%s"`, target.Name)))
 		} else if twice {
-			panic(b.fail(target, duplicateColumn(target.Name)))
+			panic(b.fail(target, mistake.DuplicateColumn(target.Name)))
 		}
 		columns = append(columns, i)
 	}
 	return columns
-}
-
-func columnNames(r *catalog.Relation) []string {
-	var names []string
-	for _, c := range r.Visible() {
-		names = append(names, c.Name)
-	}
-	return names
-}
-
-func duplicateColumn(name string) error {
-	return sqlerr.New(sqlerr.DuplicateColumn, `column "%s" specified more than once`, name)
 }
 
 // assigned binds the new value of a column. In a generated column DEFAULT is NULL,
