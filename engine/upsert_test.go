@@ -86,7 +86,9 @@ func TestATableOverACompactedTopicIsWholeOrNotReady(t *testing.T) {
 		topic.producer.Send(&kgo.Record{Key: []byte{byte(key)}, Value: fmt.Appendf(nil, `{"v": %d}`, i), Timestamp: stamp})
 	}
 	kafkatest.Eventually(t, func() error {
-		s.execf(`DROP TABLE IF EXISTS log; CREATE TABLE log (v int) WITH (%s) FORMAT PLAIN ENCODE JSON`, topic.options)
+		if o := s.try(`DROP TABLE IF EXISTS log; CREATE TABLE log (v int) WITH (` + topic.options + `) FORMAT PLAIN ENCODE JSON`); o.err != nil {
+			return o.err // as when the compaction comes in the midst of it
+		}
 		if len(s.rows(`SELECT * FROM log`)) > 3 {
 			return fmt.Errorf("the topic of %s is not compacted", t.Name())
 		}
