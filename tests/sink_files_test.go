@@ -43,8 +43,11 @@ func (s shelf) to(options ...string) string {
 // files returns those of a suffix, at any depth.
 func (s shelf) files(suffix string) (contents [][]byte) {
 	s.t.Helper()
-	objects, _, err := s.bucket.ListPage(s.t.Context(), blob.FirstPageToken, 1000, nil)
-	must(s.t, err)
+	var objects []*blob.ListObject
+	kafkatest.Eventually(s.t, func() (err error) { // listing a directory fails if a sink renames a file meanwhile
+		objects, _, err = s.bucket.ListPage(s.t.Context(), blob.FirstPageToken, 1000, nil)
+		return err
+	})
 	for _, o := range objects {
 		if strings.HasSuffix(o.Key, suffix) {
 			content, err := s.bucket.ReadAll(s.t.Context(), o.Key)
