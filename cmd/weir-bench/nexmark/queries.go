@@ -32,7 +32,7 @@ func (q Query) SQL(d Dialect) string {
 	return relations + strings.Replace(text, "\nWITH ", "\n, ", 1) // its own WITH continues that of the relations
 }
 
-// RunsOnFlink is false for q6: Flink has no OVER window for an input that retracts.
+// RunsOnFlink is false for q6, which Flink fails to plan.
 func (q Query) RunsOnFlink() bool { return q.Name != "q6" }
 
 // ReadsClock reports whether the result depends on when the events are read. Such
