@@ -2,11 +2,13 @@ package storage
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // arena is the part of a segment that is in memory: a log of puts and deletes,
@@ -16,11 +18,12 @@ import (
 // table that is only written, as most are, pays for one sort per epoch. A skip
 // list would charge every write for an order that few readers want.
 //
-//	record: key length (4) | value length + 1, or 0 for a delete (4) | key | value
+//	record: key length (4) | value length + 1, or 0 for a delete, or void (4) | key | value
 type arena struct {
 	chunks [][]byte
 	logged int // bytes of keys and values
 	size   int // capacity of the chunks
+	voids  int
 
 	// entries is a series of sorted runs, each ending at an element of runs, and
 	// then the writes that are not sorted yet. Runs at least halve in length, so
@@ -35,13 +38,9 @@ type arena struct {
 }
 
 // ref locates a record: chunk<<32 | offset. A later record has a greater ref.
-type ref uint64
+type ref = uint64
 
-// entry holds the first 16 bytes of its key, which decide most comparisons.
-type entry struct {
-	hi, lo uint64
-	ref    ref
-}
+type entry = keysort.Entry
 
 // slot is empty if its hash is 0.
 type slot struct {
@@ -53,22 +52,11 @@ const (
 	recordHeader = 8
 	firstChunk   = 1 << 10
 	largestChunk = 1 << 20
+	// void marks the delete of a key that no older layer has, which needs no tombstone.
+	void = math.MaxUint32
 )
 
 var slotSeed = maphash.MakeSeed()
-
-func abbreviate(key []byte) entry {
-	var head [16]byte
-	copy(head[:], key)
-	return entry{hi: binary.BigEndian.Uint64(head[:]), lo: binary.BigEndian.Uint64(head[8:])}
-}
-
-func (e entry) compareHead(other entry) int {
-	if e.hi != other.hi {
-		return cmp.Compare(e.hi, other.hi)
-	}
-	return cmp.Compare(e.lo, other.lo)
-}
 
 // footprint returns the bytes that the arena occupies.
 func (a *arena) footprint() int {
@@ -83,8 +71,7 @@ func (a *arena) write(key, value []byte, deleted bool) {
 		a.chunks, a.size, last = append(a.chunks, chunk), a.size+cap(chunk), last+1
 	}
 	chunk := a.chunks[last]
-	e := abbreviate(key)
-	e.ref = ref(last)<<32 | ref(len(chunk))
+	e := keysort.New(key, ref(last)<<32|ref(len(chunk)))
 	marker := uint64(len(value) + 1)
 	if deleted {
 		marker = 0
@@ -94,7 +81,7 @@ func (a *arena) write(key, value []byte, deleted bool) {
 	a.logged += len(key) + len(value)
 	a.entries = append(a.entries, e)
 	if a.slots != nil {
-		a.index(e.ref)
+		a.index(e.Ref)
 	}
 }
 
@@ -106,26 +93,36 @@ func (a *arena) key(r ref) []byte {
 func (a *arena) value(r ref) (value []byte, deleted bool) {
 	record := a.chunks[r>>32][uint32(r):]
 	marker := binary.LittleEndian.Uint32(record[4:])
-	if marker == 0 {
+	if marker == 0 || marker == void {
 		return nil, true
 	}
 	return record[recordHeader+binary.LittleEndian.Uint32(record):][: marker-1 : marker-1], false
 }
 
+func (a *arena) marker(r ref) []byte { return a.chunks[r>>32][uint32(r)+4:] }
+
+// annul takes back the put that is the latest record of a key which no older layer has.
+func (a *arena) annul(r ref) {
+	value, _ := a.value(r)
+	a.logged -= len(a.key(r)) + len(value)
+	a.voids++
+	binary.LittleEndian.PutUint32(a.marker(r), void)
+}
+
 func (a *arena) compare(x, y entry) int {
-	if c := x.compareHead(y); c != 0 {
+	if c := x.CompareHead(y); c != 0 {
 		return c
 	}
-	return bytes.Compare(a.key(x.ref), a.key(y.ref))
+	return bytes.Compare(a.key(x.Ref), a.key(y.Ref))
 }
 
 // search returns the part of a sorted run that is at or after key.
 func (a *arena) search(run []entry, key []byte) []entry {
-	head := abbreviate(key)
+	head := keysort.New(key, 0)
 	low, high := 0, len(run)
 	for low < high {
 		mid := (low + high) / 2
-		if c := run[mid].compareHead(head); c < 0 || c == 0 && bytes.Compare(a.key(run[mid].ref), key) < 0 {
+		if c := run[mid].CompareHead(head); c < 0 || c == 0 && bytes.Compare(a.key(run[mid].Ref), key) < 0 {
 			low = mid + 1
 		} else {
 			high = mid
@@ -146,9 +143,8 @@ func (a *arena) runStart(i int) int {
 // a single one if whole. An arena that is one run already is only read.
 func (a *arena) sort(whole bool) {
 	if from := a.runStart(len(a.runs)); from < len(a.entries) {
-		a.sortEntries(a.entries[from:])
-		fresh := slices.CompactFunc(a.entries[from:], func(x, y entry) bool { return a.compare(x, y) == 0 })
-		a.entries = a.entries[:from+len(fresh)]
+		keysort.Sort(a.entries[from:], a.key)
+		a.entries = a.entries[:from+len(a.latest(a.entries[from:]))]
 		a.runs = append(a.runs, len(a.entries))
 	}
 	for n := len(a.runs); n > 1; n-- {
@@ -161,14 +157,17 @@ func (a *arena) sort(whole bool) {
 	}
 }
 
-// sortEntries orders by key, and puts the latest write of a key first.
-func (a *arena) sortEntries(entries []entry) {
-	slices.SortFunc(entries, func(x, y entry) int {
-		if c := a.compare(x, y); c != 0 {
-			return c
+// latest drops from sorted entries all but the last write of each key.
+func (a *arena) latest(entries []entry) []entry {
+	kept := entries[:1]
+	for _, e := range entries[1:] {
+		if last := &kept[len(kept)-1]; a.compare(*last, e) == 0 {
+			*last = e
+		} else {
+			kept = append(kept, e)
 		}
-		return cmp.Compare(y.ref, x.ref)
-	})
+	}
+	return kept
 }
 
 // merge joins the last two runs, of which the later wins.
@@ -188,9 +187,13 @@ func (a *arena) merge(from, mid int) {
 	a.entries = append(append(out, older...), newer...)
 }
 
-// seal readies the arena for concurrent readers: no later read changes it.
+// seal leaves one run of what is to be written, and readies the arena for concurrent
+// readers: no later read changes it.
 func (a *arena) seal() {
-	a.sort(true)
+	if a.sort(true); a.voids > 0 {
+		a.entries = slices.DeleteFunc(a.entries, func(e entry) bool { return binary.LittleEndian.Uint32(a.marker(e.Ref)) == void })
+		a.runs[0], a.voids = len(a.entries), 0
+	}
 	a.spare = nil
 }
 
@@ -202,14 +205,14 @@ func (a *arena) find(key []byte) (ref, bool) {
 			return 0, false
 		}
 		if len(a.runs) == 1 && a.runs[0] == len(a.entries) {
-			if rest := a.search(a.entries, key); len(rest) > 0 && bytes.Equal(a.key(rest[0].ref), key) {
-				return rest[0].ref, true
+			if rest := a.search(a.entries, key); len(rest) > 0 && bytes.Equal(a.key(rest[0].Ref), key) {
+				return rest[0].Ref, true
 			}
 			return 0, false
 		}
 		a.slots = make([]slot, 16)
 		for _, e := range a.entries {
-			a.index(e.ref)
+			a.index(e.Ref)
 		}
 	}
 	s, _ := a.probe(key)

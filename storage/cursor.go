@@ -88,6 +88,17 @@ func (c *Cursor) step() Key {
 	return key
 }
 
+// remove deletes the current key of a table's cursor, which must not have been written since
+// the scan began. One that came within the epoch leaves no trace for the commit to write.
+func (c *Cursor) remove() error {
+	t := c.table
+	if top, ok := c.stack.layers[c.stack.top].(*arenaLayer); ok && c.version == t.version && t.mutable != nil && top.arena == t.mutable.arena && c.stack.alone() {
+		top.arena.annul(top.at.Ref)
+		return nil
+	}
+	return t.Delete(c.key)
+}
+
 // Key returns the current key, which is valid until the cursor moves.
 func (c *Cursor) Key() Key { return c.key }
 

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/cockroachdb/pebble"
 )
@@ -67,10 +68,10 @@ func (l *arenaLayer) next() Key {
 		return nil
 	}
 	l.at, l.rest[lowest] = l.rest[lowest][0], l.rest[lowest][1:]
-	return l.arena.key(l.at.ref)
+	return l.arena.key(l.at.Ref)
 }
 
-func (l *arenaLayer) value() ([]byte, bool) { return l.arena.value(l.at.ref) }
+func (l *arenaLayer) value() ([]byte, bool) { return l.arena.value(l.at.Ref) }
 func (l *arenaLayer) err() error            { return nil }
 func (l *arenaLayer) close()                {}
 
@@ -228,6 +229,11 @@ func (s *stack) lowest() Key {
 		return nil
 	}
 	return lowest
+}
+
+// alone reports that no older layer has the key at which the stack stands.
+func (s *stack) alone() bool {
+	return !slices.ContainsFunc(s.keys[s.top+1:], func(key Key) bool { return bytes.Equal(key, s.keys[s.top]) })
 }
 
 func (s *stack) value() ([]byte, bool) { return s.layers[s.top].value() }

@@ -53,7 +53,7 @@ func (s *segment) spill() (err error) {
 	if err != nil {
 		return err
 	}
-	s.arena.sort(true)
+	s.arena.seal()
 	run := part{prefix: s.runs.prefix, volume: s.arena.volume(), open: func(into *stack) error {
 		into.layers = append(into.layers, &arenaLayer{arena: s.arena})
 		return nil

@@ -136,7 +136,7 @@ func (w *Sweeper) sweepSection(v Vnode, length byte, visit func(value []byte) er
 			w.occupied[v].add(length)
 			return err
 		}
-		if err := w.table.Delete(cursor.Key()); err != nil {
+		if err := cursor.remove(); err != nil {
 			return err
 		}
 	}

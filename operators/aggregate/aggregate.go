@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/budget"
 	"github.com/weirdb/weir/storage/codec"
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // Aggregate emits one row for each group of its input:
@@ -50,6 +51,7 @@ type Aggregate struct {
 	value    []byte
 	groupOf  []int32 // for each row of the batch in hand
 	selected []int32
+	missing  []keysort.Entry
 	reader   codec.Reader
 	out      *batch.Batch
 }

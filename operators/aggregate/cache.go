@@ -81,8 +81,9 @@ func (a *Aggregate) number(key storage.Key) int32 {
 // loadFrom reads the groups that are numbered from first on.
 func (a *Aggregate) loadFrom(first int) error {
 	taken := 0
-	a.selected = a.ids.Sorted(a.selected, first)
-	for _, id := range a.selected {
+	a.missing = a.ids.Sorted(a.missing, first)
+	for _, e := range a.missing {
+		id := int32(e.Ref)
 		if taken > fetchBytes {
 			if taken = 0; !a.affordable() {
 				return errTooWide

@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/codec"
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // distincts counts the rows of a group that have equal arguments, and gives
@@ -37,12 +38,13 @@ type distincts struct {
 	// complete is set while the cache holds every stored count.
 	complete bool
 
-	view           batch.Batch
-	key            storage.Key
-	value          []byte
-	touched, order []int32
-	derived        *batch.Batch
-	rows, groupOf  []int32
+	view          batch.Batch
+	key           storage.Key
+	value         []byte
+	touched       []int32
+	order         []keysort.Entry
+	derived       *batch.Batch
+	rows, groupOf []int32
 }
 
 type entry struct {
@@ -133,7 +135,8 @@ func (d *distincts) loadFrom(first int) error {
 		return nil
 	}
 	d.order = d.seen.Sorted(d.order, first)
-	for _, id := range d.order {
+	for _, e := range d.order {
+		id := int32(e.Ref)
 		stored, found, err := d.table.Get(d.seen.Key(id))
 		if found {
 			in := codec.NewReader(stored)

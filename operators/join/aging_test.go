@@ -38,9 +38,12 @@ func promise(h *optest.Harness, times [2]int) {
 // the other's has passed.
 func TestAgingChangesNoOutput(t *testing.T) {
 	optest.EachMode(t, func(t *testing.T, mode optest.Mode) {
-		for seed, kind := range allKinds {
+		for seed, kind := range slices.Concat(allKinds, allKinds) {
 			t.Run(kind, func(t *testing.T) {
 				random, n := rand.New(rand.NewPCG(uint64(seed), 0)), interval(t, kind)
+				if seed >= len(allKinds) {
+					appendOnly(n, left, right)
+				}
 				h := optest.Start(t, mode, build(n))
 				var rows [2][]optest.Row
 				var low [2]int
@@ -49,7 +52,7 @@ func TestAgingChangesNoOutput(t *testing.T) {
 					open := slices.IndexFunc(rows[in], func(r optest.Row) bool {
 						return r[timeColumn].Null || types.Load[int64](r[timeColumn].Raw) >= int64(low[in])
 					})
-					if random.IntN(4) == 0 && open >= 0 {
+					if random.IntN(4) == 0 && open >= 0 && !n.Inputs[in].AppendOnly {
 						b.AppendValues(batch.Delete, rows[in][open]...)
 						rows[in] = slices.Delete(rows[in], open, open+1)
 					} else {

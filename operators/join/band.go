@@ -2,6 +2,7 @@ package join
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/types"
@@ -19,6 +20,9 @@ const (
 // not stored twice. Values that agree so far are in no order.
 const longestPlace = 128
 
+// timeGrain is how many bytes the keys of two timestamps share within about 65 ms.
+const timeGrain = 6
+
 // band orders the rows of each of a side's groups:
 //
 //	group | place | stream key
@@ -34,6 +38,9 @@ type band struct {
 	fallible bool
 	// tiers is set if the rows are intervals, and then comes before the place.
 	tiers *tiers
+	// grain is how many bytes after the group the rows of a pack have in common, and so how far
+	// before its range a probe starts. Only of time is it known what lies close together.
+	grain int
 }
 
 type limit struct {
@@ -42,15 +49,20 @@ type limit struct {
 }
 
 func newBand(of plan.Band, own, other *side) *band {
-	b := &band{keys: codec.NewKeys([]types.Type{of.Value.Type}, []int{0}), value: own.measure(of.Value), fallible: of.Value.MayFail()}
+	b := &band{keys: codec.NewKeys([]types.Type{of.Value.Type}, []int{0}), value: own.measure(of.Value), fallible: of.Value.MayFail(), grain: math.MaxInt}
 	for _, l := range of.Limits {
 		b.limits = append(b.limits, limit{bound: other.measure(l.Bound), upper: l.Operator[0] == '<', strict: len(l.Operator) == 1})
 	}
 	if of.Reach != nil {
 		b.tiers = &tiers{reach: own.measure(of.Reach), floor: other.measure(of.Floor)}
+	} else if own.packer != nil && (of.Value.Type == types.Timestamp || of.Value.Type == types.Timestamptz) {
+		b.grain = timeGrain
 	}
 	return b
 }
+
+// coarse cuts what follows the group in a key to the grain.
+func (b *band) coarse(rest []byte) []byte { return rest[:min(len(rest), b.grain)] }
 
 // appendValue also reports whether the place is of that value alone.
 func (b *band) appendValue(dst storage.Key, raw []byte) (_ storage.Key, exact bool) {
@@ -113,7 +125,10 @@ func (p *probe) collectRange(row int) error {
 	if !other.band.narrow(s, p.key, p.own.measures, row) {
 		return nil
 	}
-	add := func(key storage.Key, value []byte) (bool, error) { return true, p.add(row, key, value, nil) }
+	var from storage.Key
+	add := func(key storage.Key, value []byte) (bool, error) {
+		return true, p.addStored(row, key, value, nil, from)
+	}
 	if other.band.fallible && (len(s.from) > len(p.key) || other.band.tiers != nil) {
 		s.spare = append(append(s.spare[:0], p.key...), failedPlace+1)
 		if err := other.marks.scan(other.table, p.key, p.key, s.spare, add); err != nil {
@@ -123,5 +138,6 @@ func (p *probe) collectRange(row int) error {
 	if other.band.tiers != nil {
 		return p.collectTiers(row, add)
 	}
-	return other.marks.scan(other.table, p.key, s.from, s.end, add)
+	from = s.from
+	return other.marks.scan(other.table, p.key, from[:len(p.key)+len(other.band.coarse(from[len(p.key):]))], s.end, add)
 }

@@ -20,7 +20,7 @@ var allKinds = append(slices.Clone(kinds), "semi", "anti")
 // timed joins two inputs of an id, a key and a time.
 func timed(t testing.TB, of types.Type, declaration string) *plan.Node {
 	t.Helper()
-	name := map[types.Type]string{types.Int64: "int8", types.Text: "text"}[of]
+	name := map[types.Type]string{types.Int64: "int8", types.Text: "text", types.Timestamp: "timestamp"}[of]
 	return declare(t, optest.Input(t, "l:int8 lk:int8 x:"+name), optest.Input(t, "r:int8 rk:int8 y:"+name), declaration)
 }
 

@@ -3,7 +3,6 @@ package join
 import (
 	"bytes"
 
-	"github.com/weirdb/weir/operators/keymap"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -14,26 +13,15 @@ const (
 	largeGroupBytes = 128 << 10
 )
 
-const none = -1
-
 // cache is a copy of some of a side's groups, which are its rows by join key. A
 // write goes to the table, and here too if its group is here.
 type cache struct {
-	ids    keymap.Map
-	groups []cachedGroup
-	rows   []cachedRow
-	data   []byte
+	lists
 	// dead counts the bytes of data that no group holds any more.
 	dead int
 	// complete is set while every stored group has an entry, so that a miss needs
 	// no read. It is so from an empty table until the first eviction.
 	complete bool
-}
-
-type cachedGroup struct {
-	first       int32 // a linked list of rows
-	rows, bytes int32
-	state       groupState
 }
 
 type groupState uint8
@@ -44,54 +32,33 @@ const (
 	large                    // its rows are streamed each time
 )
 
-// cachedRow's key and then its value lie in data from start on.
-type cachedRow struct {
-	start            int
-	next             int32
-	keySize, allSize int32
-}
-
 // open returns the number of a group, which it adds if need be.
-func (c *cache) open(key storage.Key) int32 {
-	id, added := c.ids.Add(key)
-	if added {
-		g := cachedGroup{first: none, state: unread}
-		if c.complete {
-			g.state = held
-		}
-		c.groups = append(c.groups, g)
+func (c *cache) open(group storage.Key) int32 {
+	if c.complete {
+		return c.lists.open(group, held)
 	}
-	return id
+	return c.lists.open(group, unread)
 }
 
-func (c *cache) row(at int32) (key storage.Key, value []byte) {
-	r := c.rows[at]
-	all := c.data[r.start : r.start+int(r.allSize)]
-	return all[:r.keySize], all[r.keySize:]
-}
-
-// insert adds a row to a group if that is held, and reports whether it still is.
-func (c *cache) insert(id int32, key storage.Key, value []byte) bool {
-	g, size := &c.groups[id], len(key)+len(value)
-	if g.rows == largeGroupRows || g.state == held && int(g.bytes)+size > largeGroupBytes {
+// insert adds a value of so many rows to a group if that is held, and reports whether it still is.
+func (c *cache) insert(id int32, key storage.Key, value []byte, rows int32) bool {
+	g := &c.groups[id]
+	if g.state == held && (g.rows+rows > largeGroupRows || int(g.bytes)+len(key)+len(value) > largeGroupBytes) {
 		c.dead += int(g.bytes)
-		*g = cachedGroup{first: none, state: large}
+		*g = list{first: none, state: large}
 	}
-	if g.state != held {
-		return false
+	if g.state == held {
+		c.push(id, key, value, rows)
 	}
-	c.rows = append(c.rows, cachedRow{start: len(c.data), next: g.first, keySize: int32(len(key)), allSize: int32(size)})
-	c.data = append(append(c.data, key...), value...)
-	g.first, g.rows, g.bytes = int32(len(c.rows)-1), g.rows+1, g.bytes+int32(size)
-	return true
+	return g.state == held
 }
 
 // store follows a write to the table.
-func (c *cache) store(group, key storage.Key, value []byte) {
+func (c *cache) store(group, key storage.Key, value []byte, rows int32) {
 	if c.complete {
-		c.insert(c.open(group), key, value)
+		c.insert(c.open(group), key, value, rows)
 	} else if id, found := c.ids.Find(group); found {
-		c.insert(id, key, value)
+		c.insert(id, key, value, rows)
 	}
 }
 
@@ -102,18 +69,14 @@ func (c *cache) remove(group, key storage.Key) {
 		return
 	}
 	g := &c.groups[id]
-	for link := &g.first; *link != none; link = &c.rows[*link].next {
-		if stored, _ := c.row(*link); bytes.Equal(stored, key) {
-			r := c.rows[*link]
-			g.rows, g.bytes, c.dead = g.rows-1, g.bytes-r.allSize, c.dead+int(r.allSize)
-			*link = r.next
+	for link := &g.first; *link != none; link = &c.items[*link].next {
+		if stored, _ := c.item(*link); bytes.Equal(stored, key) {
+			it := c.items[*link]
+			g.rows, g.bytes, c.dead = g.rows-it.rows, g.bytes-it.allSize, c.dead+int(it.allSize)
+			*link = it.next
 			return
 		}
 	}
-}
-
-func (c *cache) size() int {
-	return c.ids.Size() + keymap.SliceSize(c.groups) + keymap.SliceSize(c.rows) + cap(c.data)
 }
 
 // wasteful reports that deleted rows take most of the data, and enough of the
@@ -125,16 +88,15 @@ func (c *cache) wasteful() bool {
 
 // compacted returns a cache without the deleted rows and the empty groups.
 func (c *cache) compacted() cache {
-	fresh := cache{complete: c.complete, rows: make([]cachedRow, 0, len(c.rows)/2), data: make([]byte, 0, len(c.data)-c.dead)}
+	fresh := cache{complete: c.complete, lists: lists{items: make([]item, 0, len(c.items)/2), data: make([]byte, 0, len(c.data)-c.dead)}}
 	for old, g := range c.groups {
 		if g.state == held && g.rows == 0 {
 			continue
 		}
-		id := fresh.open(c.ids.Key(int32(old)))
-		fresh.groups[id].state = g.state
-		for at := g.first; at != none; at = c.rows[at].next {
-			key, value := c.row(at)
-			fresh.insert(id, key, value)
+		id := fresh.lists.open(c.ids.Key(int32(old)), g.state)
+		for at := g.first; at != none; at = c.items[at].next {
+			key, value := c.item(at)
+			fresh.push(id, key, value, c.items[at].rows)
 		}
 	}
 	return fresh

@@ -31,7 +31,7 @@ import (
 // last are known without a scan. Each side caches its small groups, and drops all
 // of them when the budget says so. A side that has a band orders each group by it,
 // and of a large group only a range is read. One that has aging deletes the rows that
-// the other side's watermark has left behind.
+// the other side's watermark has left behind. One whose rows never change has a packer.
 type Join struct {
 	env       operators.Env
 	kind      plan.JoinKind
@@ -99,6 +99,9 @@ func New(env operators.Env, n *plan.Node, op *plan.Join) (*Join, error) {
 		var err error
 		if s.cache.complete, err = s.table.Empty(); err != nil {
 			return nil, err
+		}
+		if n.Inputs[i].AppendOnly && !s.outer {
+			s.packer = &packer{}
 		}
 		j.sides[i] = s
 	}
@@ -174,7 +177,9 @@ func (j *Join) Push(in operators.Port, b *batch.Batch, out operators.Output) err
 		return err
 	}
 	p.own.measures.finish()
-	j.chargeCaches()
+	if err := j.chargeSides(); err != nil {
+		return err
+	}
 	if err := operators.Drain(j.out, out); err != nil {
 		return err
 	}
@@ -187,20 +192,24 @@ func (j *Join) keepsMatches(s *side, b *batch.Batch, row int) bool {
 	return !slices.ContainsFunc(s.tested, func(c int) bool { return !b.Columns[c].Same(row, row+1) })
 }
 
-func (j *Join) chargeCaches() {
-	for _, s := range j.sides {
-		s.charge()
-	}
+func (j *Join) chargeSides() error {
+	return errors.Join(j.sides[0].charge(j.env), j.sides[1].charge(j.env))
 }
 
-// Flush implements operators.Operator. All is emitted and stored already.
+// Flush implements operators.Operator. All is emitted already.
 func (j *Join) Flush(e operators.Epoch, out operators.Output) error {
 	for _, s := range j.sides {
-		if err := s.expire(j.env, e.Watermarks); err != nil {
+		s.aging.advance(e.Watermarks)
+		if err := s.expire(j.env); err != nil {
+			return err
+		}
+		if err := s.packAll(j.env); err != nil {
 			return err
 		}
 	}
-	j.chargeCaches()
+	if err := j.chargeSides(); err != nil {
+		return err
+	}
 	return j.buffers.Flush(e, out)
 }
 

@@ -68,15 +68,18 @@ func (p *probe) change(row int, hash uint64) error {
 
 // collect pairs a row with each stored row of the other side under its key.
 func (p *probe) collect(row int) error {
+	if err := p.collectRecent(row); err != nil {
+		return err
+	}
 	other := p.other
 	g, err := other.group(p.key)
 	if g == nil || err != nil {
 		return err
 	}
 	if g.state == held {
-		for at := g.first; at != none && err == nil; at = other.cache.rows[at].next {
-			key, value := other.cache.row(at)
-			err = p.add(row, key, value, value)
+		for at := g.first; at != none && err == nil; at = other.cache.items[at].next {
+			key, value := other.cache.item(at)
+			err = p.addStored(row, key, value, value, nil)
 		}
 		return err
 	}
@@ -85,8 +88,8 @@ func (p *probe) collect(row int) error {
 	}
 	rows, size := 0, 0
 	err = other.marks.scan(other.table, p.key, p.key, nil, func(key storage.Key, value []byte) (bool, error) {
-		rows, size = rows+1, size+len(key)+len(value)
-		return true, p.add(row, key, value, nil)
+		rows, size = rows+int(other.rowsIn(value)), size+len(key)+len(value)
+		return true, p.addStored(row, key, value, nil, nil)
 	})
 	// A group that has shrunk is cached again, but not one that hovers at a limit.
 	if rows <= largeGroupRows/2 && size <= largeGroupBytes/2 {

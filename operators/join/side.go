@@ -11,10 +11,11 @@ import (
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/budget"
 	"github.com/weirdb/weir/storage/codec"
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // side is the stored rows of one input. A value is the row's used columns, after
-// its degree if the side is outer.
+// its degree if the side is outer; or a pack of rows, if the side has a packer.
 type side struct {
 	// outer is set if it matters to the output whether a row has a match.
 	outer bool
@@ -38,12 +39,13 @@ type side struct {
 	measures *measures
 	band     *band
 	aging    *aging
+	packer   *packer
 
 	cache   cache
 	marks   marks
 	account *budget.Account
 	asked   int // the cache's size when the budget was last asked
-	missing []int32
+	missing []keysort.Entry
 }
 
 // A degree has a fixed size so that it can be changed in place.
@@ -112,20 +114,33 @@ func (s *side) apply(op batch.Op, group storage.Key, b *batch.Batch, row int, va
 	if s.key = append(s.key[:0], group...); s.band != nil {
 		s.key = s.band.appendPlace(s.key, s.measures, row)
 	}
-	if s.key = s.rowKey.Append(s.key, b, row); s.aging != nil {
-		if kept, err := s.aging.follow(op, s.key, len(group), s.measures, row); !kept || err != nil {
+	s.key = s.rowKey.Append(s.key, b, row)
+	time, kept := s.aging.timeOf(s.measures, row)
+	switch {
+	case !kept:
+		return nil
+	case s.packer != nil:
+		s.hold(group, value, time)
+		return nil
+	case op.Retracts():
+		if stored, err := s.aging.leave(s.key, time); !stored || err != nil {
 			return err
 		}
-	}
-	if op.Retracts() {
 		return s.remove(group, s.key)
-	}
-	if s.outer {
+	case s.outer:
 		setDegree(value, matches)
 	}
-	s.cache.store(group, s.key, value)
-	s.marks.store(group, s.key)
-	return s.table.Put(s.key, value)
+	if err := s.aging.enter(s.key, len(group), time); err != nil {
+		return err
+	}
+	return s.put(group, s.key, value)
+}
+
+// put stores a value under a key that is new.
+func (s *side) put(group, key storage.Key, value []byte) error {
+	s.cache.store(group, key, value, s.rowsIn(value))
+	s.marks.store(group, key)
+	return s.table.Put(key, value)
 }
 
 // remove deletes a row that is stored.
@@ -153,7 +168,7 @@ func (s *side) readFrom(first int) (err error) {
 	limit := len(s.cache.data) + readBytes
 	s.missing = s.cache.ids.Sorted(s.missing, first)
 	for i := 0; i < len(s.missing) && len(s.cache.data) < limit && err == nil; i++ {
-		err = s.read(s.missing[i])
+		err = s.read(int32(s.missing[i].Ref))
 	}
 	return err
 }
@@ -168,13 +183,13 @@ func (s *side) read(id int32) error {
 	}
 	c.groups[id].state = held
 	return s.marks.scan(s.table, group, group, nil, func(key storage.Key, value []byte) (bool, error) {
-		return c.insert(id, key, value), nil
+		return c.insert(id, key, value, s.rowsIn(value)), nil
 	})
 }
 
 // group returns the cache's entry for a group, held or large, or nil if the group
 // is known to be empty. It is valid until the cache next changes.
-func (s *side) group(key storage.Key) (*cachedGroup, error) {
+func (s *side) group(key storage.Key) (*list, error) {
 	c := &s.cache
 	id, found := c.ids.Find(key)
 	if !found && c.complete {
@@ -184,21 +199,36 @@ func (s *side) group(key storage.Key) (*cachedGroup, error) {
 		return &c.groups[id], nil
 	}
 	if c.size()-s.asked > readBytes {
-		s.charge()
+		s.chargeCache()
 	}
 	id = c.open(key)
 	err := s.read(id)
 	return &c.groups[id], err
 }
 
-// charge brings the budget up to date, and drops the cache if that is refused.
-func (s *side) charge() {
+// charge brings the budget up to date. If that is refused it drops the cache, and then,
+// if it must, writes the rows that wait.
+func (s *side) charge(env operators.Env) error {
+	if s.chargeCache() || s.packer == nil {
+		return nil
+	}
+	err := s.packAll(env)
+	*s.packer = packer{}
+	s.chargeCache()
+	return err
+}
+
+// chargeCache drops the cache if the budget says so, and reports whether the rest may stay.
+func (s *side) chargeCache() bool {
 	if s.cache.wasteful() {
 		s.cache = s.cache.compacted()
 	}
-	if !keymap.Keep(s.account, s.cache.size()+s.marks.size()) {
+	rest := s.marks.size() + s.packer.size()
+	kept := keymap.Keep(s.account, s.cache.size()+rest)
+	if !kept {
 		s.cache = cache{complete: s.cache.complete && s.cache.ids.Len() == 0}
-		s.account.Set(int64(s.marks.size()))
+		kept = keymap.Keep(s.account, rest)
 	}
 	s.asked = s.cache.size()
+	return kept
 }

@@ -8,7 +8,8 @@ package keymap
 import (
 	"bytes"
 	"hash/maphash"
-	"slices"
+
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // Map gives each distinct key the next number from 0. The zero Map is empty.
@@ -60,14 +61,20 @@ func (m *Map) Add(key []byte) (id int32, added bool) {
 	return int32(len(m.ends) - 1), true
 }
 
-// Sorted reuses dst to list the numbers from first on, in the order of their keys.
+// Reset empties the map and keeps its memory.
+func (m *Map) Reset() {
+	clear(m.slots)
+	m.keys, m.ends = m.keys[:0], m.ends[:0]
+}
+
+// Sorted reuses dst to list the numbers from first on, as Refs in the order of their keys.
 // That is the order in which a table reads them fastest.
-func (m *Map) Sorted(dst []int32, first int) []int32 {
+func (m *Map) Sorted(dst []keysort.Entry, first int) []keysort.Entry {
 	dst = dst[:0]
 	for id := first; id < m.Len(); id++ {
-		dst = append(dst, int32(id))
+		dst = append(dst, keysort.New(m.Key(int32(id)), uint64(id)))
 	}
-	slices.SortFunc(dst, func(a, b int32) int { return bytes.Compare(m.Key(a), m.Key(b)) })
+	keysort.Sort(dst, func(id uint64) []byte { return m.Key(int32(id)) })
 	return dst
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weirdb/weir/storage/budget"
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 func TestMapAgreesWithAGoMap(t *testing.T) {
@@ -37,7 +38,11 @@ func TestSortedListsTheLaterKeys(t *testing.T) {
 	for _, key := range []string{"b", "d", "a", "c"} {
 		m.Add([]byte(key))
 	}
-	if got := m.Sorted([]int32{9}, 1); !slices.Equal(got, []int32{2, 3, 1}) {
+	var got []uint64
+	for _, e := range m.Sorted(make([]keysort.Entry, 1), 1) {
+		got = append(got, e.Ref)
+	}
+	if !slices.Equal(got, []uint64{2, 3, 1}) {
 		t.Errorf("got %v", got)
 	}
 }

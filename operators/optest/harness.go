@@ -62,6 +62,8 @@ type Harness struct {
 	Owes bool
 	// Interrupt is what Env.Interrupted returns.
 	Interrupt error
+	// Committed is what the last barrier wrote.
+	Committed storage.Committed
 	// Rows is the sum of the output. Recover takes it back to the last barrier.
 	Rows Multiset
 	// Output takes the operator's batches. A test of many rows may replace it,
@@ -152,7 +154,8 @@ func (h *Harness) Barrier() {
 	h.t.Helper()
 	h.must(h.Operator.Flush(h.Epoch(), h.Output))
 	h.shard.Seal(h.epoch)
-	_, err := h.Store.Commit(h.epoch, nil)
+	var err error
+	h.Committed, err = h.Store.Commit(h.epoch, nil)
 	h.must(err)
 	h.epoch++
 	h.committed = h.Rows.Clone()

@@ -17,6 +17,7 @@ import (
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/budget"
 	"github.com/weirdb/weir/storage/codec"
+	"github.com/weirdb/weir/storage/keysort"
 )
 
 // Upsert folds the requests for each key, in their order, into at most one row:
@@ -59,18 +60,14 @@ type Upsert struct {
 	now      int64
 	account  *budget.Account
 	pushed   int // rows in this epoch
-	requests []request
+	// A request is a row of the batch in hand, which is its Ref. Row i has the key keys[ends[i]:ends[i+1]].
+	requests []keysort.Entry
 	keys     []byte
+	ends     []int
 	// old holds the stored row of the key in hand, if the rule reads its columns.
 	old                        *batch.Batch
 	value, version, oldVersion []byte
 	changes                    *batch.Batch
-}
-
-// request is a row of the batch in hand.
-type request struct {
-	key storage.Key
-	row int
 }
 
 // entry is what is stored under a key. Its bytes last until the next lookup.
@@ -125,7 +122,7 @@ const (
 	gatherRows  = 64 * batch.MaxRows
 	gatherBytes = 16 * batch.MaxBytes
 	// requestBytes is about what sorting a request takes, besides its key.
-	requestBytes = 48
+	requestBytes = 32
 )
 
 // Push implements operators.Operator.
@@ -152,7 +149,7 @@ func (u *Upsert) charge() bool {
 
 // shrink gives up the buffers, which must hold no request.
 func (u *Upsert) shrink() {
-	u.gathered, u.requests, u.keys, u.value = batch.New(u.types), nil, nil, nil
+	u.gathered, u.requests, u.keys, u.ends, u.value = batch.New(u.types), nil, nil, nil, nil
 	u.old, u.changes = batch.New(u.types), batch.New(u.types)
 	u.account.Set(0)
 }
@@ -185,7 +182,7 @@ func (u *Upsert) applyRows(b *batch.Batch, from, to int, out operators.Output) e
 		return err
 	}
 	for _, r := range u.requests {
-		if err := u.apply(r.key, b, r.row); err != nil {
+		if err := u.apply(u.keyOf(r.Ref), b, int(r.Ref)); err != nil {
 			return err
 		}
 		if err := operators.DrainFull(u.changes, out); err != nil {
@@ -198,7 +195,8 @@ func (u *Upsert) applyRows(b *batch.Batch, from, to int, out operators.Output) e
 // sort lists some of b's requests by key, so that the lookups move one way through the
 // store's files. Those of one key keep their order.
 func (u *Upsert) sort(b *batch.Batch, from, to int) error {
-	u.requests, u.keys = u.requests[:0], u.keys[:0]
+	u.requests, u.keys, u.ends = u.requests[:0], u.keys[:0], slices.Grow(u.ends[:0], to+1)[:to+1]
+	u.ends[from] = 0
 	for row := from; row < to; row++ {
 		switch op := b.Ops[row]; {
 		case op == batch.UpdateDelete: // the other half replaces the row
@@ -207,14 +205,16 @@ func (u *Upsert) sort(b *batch.Batch, from, to int) error {
 				return err
 			}
 		default:
-			start := len(u.keys)
-			u.keys = append(u.keys, u.layout.KeyOf(b, row)...)
-			u.requests = append(u.requests, request{u.keys[start:], row})
+			key := u.layout.KeyOf(b, row)
+			u.keys, u.requests = append(u.keys, key...), append(u.requests, keysort.New(key, uint64(row)))
 		}
+		u.ends[row+1] = len(u.keys)
 	}
-	slices.SortFunc(u.requests, func(a, b request) int { return cmp.Or(bytes.Compare(a.key, b.key), a.row-b.row) })
+	keysort.Sort(u.requests, u.keyOf)
 	return nil
 }
+
+func (u *Upsert) keyOf(row uint64) []byte { return u.keys[u.ends[row]:u.ends[row+1]] }
 
 // apply carries out one request.
 func (u *Upsert) apply(key storage.Key, b *batch.Batch, row int) error {
