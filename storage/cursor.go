@@ -81,7 +81,13 @@ func (c *Cursor) step() Key {
 		return c.stack.next()
 	}
 	inGroup := c.prefix.grouped() && len(c.prefix) > int(c.prefix[1])
-	key := c.stack.seek(c.key, inGroup)
+	depth := len(c.stack.layers)
+	if c.table != nil && len(c.prefix) > 0 {
+		if depth, c.err = c.table.depth(&c.stack, c.key); c.err != nil {
+			return nil
+		}
+	}
+	key := c.stack.seek(c.key, inGroup, depth)
 	if c.state == cursorOnKey && bytes.Equal(key, c.key) {
 		return c.stack.next()
 	}

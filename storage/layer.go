@@ -16,6 +16,8 @@ type layer interface {
 	// inGroup the layer may end after the last key of from's group.
 	seek(from Key, inGroup bool) Key
 	next() Key
+	// measure raises some ceilings to the layer's keys. It loses the layer's position.
+	measure(c *ceilings, vnodes Vnodes) error
 	value() (value []byte, deleted bool)
 	// err returns what made the last call find nothing, if not the end.
 	err() error
@@ -69,6 +71,14 @@ func (l *arenaLayer) next() Key {
 	}
 	l.at, l.rest[lowest] = l.rest[lowest][0], l.rest[lowest][1:]
 	return l.arena.key(l.at.Ref)
+}
+
+// measure does not sort the arena, for a cursor may be reading it.
+func (l *arenaLayer) measure(c *ceilings, _ Vnodes) error {
+	for _, e := range l.arena.entries {
+		c.raise(l.arena.key(e.Ref))
+	}
+	return nil
 }
 
 func (l *arenaLayer) value() ([]byte, bool) { return l.arena.value(l.at.Ref) }
@@ -130,6 +140,18 @@ func (l *pebbleLayer) next() Key {
 	return l.key(l.iter.Next())
 }
 
+func (l *pebbleLayer) measure(c *ceilings, vnodes Vnodes) error {
+	for v := range vnodes.All() {
+		l.buffer = append(l.buffer[:tableIDSize], byte(v))
+		if l.iter.SeekLTWithLimit(prefixEnd(l.buffer), l.buffer) == pebble.IterValid {
+			c.raise(l.key(true))
+		} else if err := l.err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (l *pebbleLayer) key(valid bool) Key {
 	if !valid {
 		return nil
@@ -160,7 +182,8 @@ func (l *pebbleLayer) close() { _ = l.iter.Close() }
 type stack struct {
 	layers   []layer
 	segments []*segment
-	keys     []Key // where each layer stands
+	mutable  int   // how many of the layers are the mutable segment's
+	keys     []Key // where each layer stands, as far down as the seek went
 	top      int   // the newest layer that stands at the lowest key
 	failure  error
 }
@@ -183,8 +206,9 @@ func (s *stack) addPebble(of *lsm, from pebble.Reader, prefix []byte) error {
 	return err
 }
 
-func (s *stack) get(key Key) ([]byte, bool, error) {
-	for _, l := range s.layers {
+// get and seek read so many layers.
+func (s *stack) get(key Key, depth int) ([]byte, bool, error) {
+	for _, l := range s.layers[:depth] {
 		if value, deleted, found := l.get(key); found || l.err() != nil {
 			return value, found && !deleted, l.err()
 		}
@@ -193,9 +217,9 @@ func (s *stack) get(key Key) ([]byte, bool, error) {
 }
 
 // seek and next return the lowest key, deleted or not; nil at the end or on failure.
-func (s *stack) seek(from Key, inGroup bool) Key {
+func (s *stack) seek(from Key, inGroup bool, depth int) Key {
 	s.keys, s.failure = s.keys[:0], nil
-	for _, l := range s.layers {
+	for _, l := range s.layers[:depth] {
 		s.keys = append(s.keys, s.checked(l, l.seek(from, inGroup)))
 	}
 	return s.lowest()
@@ -203,7 +227,7 @@ func (s *stack) seek(from Key, inGroup bool) Key {
 
 func (s *stack) next() Key {
 	// The top layer moves last, since the others are compared with its key.
-	for i := len(s.layers) - 1; i >= s.top; i-- {
+	for i := len(s.keys) - 1; i >= s.top; i-- {
 		if i == s.top || bytes.Equal(s.keys[i], s.keys[s.top]) {
 			s.keys[i] = s.checked(s.layers[i], s.layers[i].next())
 		}

@@ -52,7 +52,7 @@ func (s *Snapshot) Get(id plan.TableID, key Key) (value []byte, found bool, err 
 		return nil, false, err
 	}
 	defer c.Close()
-	value, found, err = c.stack.get(key)
+	value, found, err = c.stack.get(key, len(c.stack.layers))
 	return bytes.Clone(value), found, err
 }
 

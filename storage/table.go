@@ -97,6 +97,9 @@ func (s *Shard) Seal(e barrier.Epoch) {
 	for _, t := range s.tables {
 		t.closeReaders()
 		if seg := t.mutable; seg != nil {
+			if c := t.ceilings; c != nil {
+				c.settled = c.written
+			}
 			seg.arena.seal()
 			seg.charge()
 			seg.epoch, t.mutable = e, nil
@@ -149,6 +152,9 @@ type Table struct {
 	pointsVersion int
 	cursor        Cursor
 	sweeper       *Sweeper // nil unless the table has one
+	// ceilings is nil until an epoch has had many seeks.
+	ceilings *ceilings
+	seeks    int
 }
 
 // Put sets key to value, and copies both.
@@ -172,6 +178,9 @@ func (t *Table) write(key Key, value []byte, deleted bool) error {
 	}
 	if t.sweeper != nil && !deleted {
 		t.sweeper.occupied[key.Vnode()].add(key[1])
+	}
+	if t.ceilings != nil {
+		t.ceilings.raise(key)
 	}
 	t.mutable.arena.write(key, value, deleted)
 	if !t.mutable.charge() {
@@ -209,7 +218,11 @@ func (t *Table) Get(key Key) (value []byte, found bool, err error) {
 		}
 		t.pointsVersion = t.version
 	}
-	return t.points.get(key)
+	depth, err := t.depth(&t.points, key)
+	if err != nil {
+		return nil, false, err
+	}
+	return t.points.get(key, depth)
 }
 
 // Scan starts to read the keys that begin with prefix, in order. A table has one
@@ -237,6 +250,7 @@ func (t *Table) open(s *stack) error {
 		if err := s.addSegment(t.mutable.acquire()); err != nil {
 			return err
 		}
+		s.mutable = len(s.layers)
 	}
 	if under := t.shard.under; under != nil {
 		return s.addPebble(under.lsm, under.snapshot, tablePrefix(t.id))
@@ -250,7 +264,7 @@ func (t *Table) open(s *stack) error {
 // closeReaders lets go of iterators and segments at the end of an epoch, so
 // that an idle table pins nothing.
 func (t *Table) closeReaders() {
-	t.version++
+	t.version, t.seeks = t.version+1, 0
 	t.points.close()
 	t.cursor.Close()
 }

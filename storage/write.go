@@ -127,7 +127,7 @@ func (l *lsm) copy(p *part, to target) error {
 		return err
 	}
 	full, marked := append([]byte(nil), p.prefix...), []byte(nil)
-	for key := changes.seek(nil, false); key != nil && err == nil; key = changes.next() {
+	for key := changes.seek(nil, false, len(changes.layers)); key != nil && err == nil; key = changes.next() {
 		full = append(full[:tableIDSize], key...)
 		switch value, deleted := changes.value(); {
 		case l.scratch && deleted:
