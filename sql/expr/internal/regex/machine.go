@@ -75,6 +75,7 @@ type machine struct {
 	marks      []mark
 	ignoreCase bool
 	prefix     []byte
+	starters   *starters // nil if a match can begin anywhere
 	anchored   bool
 	references bool
 	// width is the most characters that a match has.
@@ -113,6 +114,9 @@ func (m *machine) load(tree *syntax.Regexp) (err error) {
 		prefix, _ := m.program.Prefix()
 		m.prefix = []byte(prefix)
 	}
+	if len(m.prefix) == 0 && !m.anchored {
+		m.starters = m.startersOf()
+	}
 	for _, inst := range m.program.Inst {
 		if m.forks = append(m.forks, m.forkCount); inst.Op == syntax.InstAlt {
 			m.forkCount++
@@ -149,6 +153,8 @@ func (m *machine) search(s *subject, from int, g goal) (bool, error) {
 				break
 			}
 			start += skipped
+		} else if m.starters != nil && start > 0 {
+			start = m.starters.next(s.text, start)
 		}
 		if found, err := m.try(s, start, g); found || err != nil {
 			return found, err
