@@ -29,6 +29,13 @@ func TestWritesOutlastChangesOfColumns(t *testing.T) {
 	})
 }
 
+func TestAUserNamedAsASystemSchemaCreatesInPublic(t *testing.T) {
+	t.Parallel()
+	c := dial(t, "postgres://weir@"+serve(t, engine.Options{}).address+"/dev?sslmode=disable")
+	c.exec("CREATE TABLE t (n int)")
+	c.expect("SELECT count(*) FROM public.t", "0")
+}
+
 func TestAClientBringsItsSearchPath(t *testing.T) {
 	t.Parallel()
 	s := serve(t, engine.Options{})

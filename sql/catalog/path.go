@@ -24,7 +24,9 @@ func IsSystem(schema string) bool {
 func (c *Catalog) Path(setting []string, user string) (path []string) {
 	for _, name := range setting {
 		if name == "$user" {
-			name = user
+			if name = user; IsSystem(name) {
+				continue // it is no schema of that user's
+			}
 		}
 		if (IsSystem(name) || c.HasSchema(name) && !IsTemporary(name)) && !slices.Contains(path, name) {
 			path = append(path, name)
