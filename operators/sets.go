@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
+	"github.com/weirdb/weir/sql/types/datetime"
 )
 
 // elements is the set of an array's elements at some depth.
@@ -102,6 +103,8 @@ type series struct {
 	// direction is +1 or -1, and 0 once the series has ended.
 	direction int
 	begun     bool
+	// stride is set if the members are times that lie so far apart, all in range. The next is then at.
+	stride, at int64
 }
 
 func newSeries(s plan.Set, member, step types.Type) (*series, error) {
@@ -116,11 +119,18 @@ var (
 )
 
 func (s *series) start(b *batch.Batch, row int) error {
-	if s.direction, s.begun = 0, false; anyNull(b, row, s.Args) {
+	if s.direction, s.begun, s.stride = 0, false, 0; anyNull(b, row, s.Args) {
 		return nil
 	}
 	s.value = append(s.value[:0], b.Columns[s.Args[0]].Raw(row)...)
 	s.last, s.step = b.Columns[s.Args[1]].Raw(row), b.Columns[s.Args[2]].Raw(row)
+	if s.of == types.Timestamp || s.of == types.Timestamptz {
+		first, last, step := types.Load[int64](s.value), types.Load[int64](s.last), types.Load[types.Span](s.step)
+		if step.Months == 0 && step.Days == 0 && step.Micros > 0 && min(first, last) >= datetime.MinTimestamp && max(first, last) <= datetime.MaxTimestamp-step.Micros {
+			s.stride, s.at = step.Micros, first
+			return nil
+		}
+	}
 	_, direction, err := s.after(s.value)
 	if err != nil {
 		return err
@@ -153,7 +163,16 @@ func (s *series) after(value []byte) (next []byte, direction int, err error) {
 
 var errSeriesTurns = sqlerr.New(sqlerr.InvalidParameterValue, "the step of a series must keep moving it one way")
 
+// next also returns, with its first false, the member that would have followed the last.
 func (s *series) next() (types.Element, bool, error) {
+	if s.stride != 0 {
+		last := types.Load[int64](s.last)
+		more := s.at < last || s.at == last && !s.Open
+		if s.value = types.Store(s.value[:0], s.at); more {
+			s.at += s.stride
+		}
+		return types.Element{Raw: s.value}, more, nil
+	}
 	if s.direction != 0 && s.begun {
 		next, direction, err := s.after(s.value)
 		if err == nil && direction != s.direction {

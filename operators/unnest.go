@@ -23,7 +23,10 @@ type Unnest struct {
 	// unchanged lists the columns that an update must leave alone for its halves to
 	// differ only in the length of their series. It is nil if there is no lone series.
 	unchanged []int
-	out       *batch.Batch
+	// out lacks the columns that are kept until it is emitted. Its rows come from those of origins.
+	out     *batch.Batch
+	origins []int32
+	bytes   int
 }
 
 // set yields the members of one row's set.
@@ -72,6 +75,14 @@ func (u *Unnest) Push(_ Port, b *batch.Batch, out Output) error {
 		}
 	}
 	defer u.Charge()
+	return u.drain(b, out)
+}
+
+func (u *Unnest) drain(b *batch.Batch, out Output) error {
+	for i, c := range u.op.Keep {
+		u.out.Columns[i].AppendRows(b.Columns[c], u.origins)
+	}
+	u.origins, u.bytes = u.origins[:0], 0
 	return Drain(u.out, out)
 }
 
@@ -99,6 +110,10 @@ func (u *Unnest) expand(b *batch.Batch, row int, skipped int64, out Output) erro
 	if skipped > 0 {
 		u.sets[0].(*integers).skip(skipped)
 	}
+	kept := 0
+	for _, c := range u.op.Keep {
+		kept += len(b.Columns[c].Raw(row))
+	}
 	for ordinal := skipped + 1; ; ordinal++ {
 		members, found := u.out.Columns[len(u.op.Keep):], false
 		for i, s := range u.sets {
@@ -108,6 +123,7 @@ func (u *Unnest) expand(b *batch.Batch, row int, skipped int64, out Output) erro
 			}
 			member.Null, found = member.Null || !ok, found || ok
 			members[i].AppendElement(member)
+			u.bytes += len(member.Raw)
 		}
 		switch {
 		case found:
@@ -115,14 +131,16 @@ func (u *Unnest) expand(b *batch.Batch, row int, skipped int64, out Output) erro
 		case u.op.Outer && ordinal == 1:
 			members[len(u.sets)].AppendNull()
 		default:
-			u.out.Truncate(u.out.Len())
+			for _, c := range members {
+				c.Truncate(u.out.Len())
+			}
 			return nil
 		}
-		for i, c := range u.op.Keep {
-			u.out.Columns[i].AppendRow(b.Columns[c], row)
+		u.out.Ops, u.origins = append(u.out.Ops, op), append(u.origins, int32(row))
+		if u.bytes += kept; len(u.origins) < batch.MaxRows && u.bytes < batch.MaxBytes {
+			continue
 		}
-		u.out.Ops = append(u.out.Ops, op)
-		if err := DrainFull(u.out, out); err != nil {
+		if err := u.drain(b, out); err != nil {
 			return err
 		}
 	}

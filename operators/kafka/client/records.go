@@ -198,6 +198,11 @@ func (r *Records) Headers(yield func(name, value []byte) bool) {
 
 // cutVarint returns a nil rest on failure, so that every later cut fails too.
 func cutVarint(b []byte) (v int64, rest []byte) {
+	if len(b) > 1 && b[0]&b[1] < 0x80 { // one byte or two, as nearly all are
+		more := uint64(b[0] >> 7)
+		u := uint64(b[0]&0x7f) | uint64(b[1])<<7&-more
+		return int64(u>>1) ^ -int64(u&1), b[1+more:]
+	}
 	v, n := binary.Varint(b)
 	if n <= 0 {
 		return 0, nil
