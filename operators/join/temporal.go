@@ -7,6 +7,7 @@ import (
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/budget"
 	"github.com/weirdb/weir/storage/codec"
 )
 
@@ -28,7 +29,9 @@ type Temporal struct {
 	ready    bool
 	waiting  *storage.Table
 	arrivals agenda
-	emitted  *storage.Table // nil if the left side is append-only
+	// early holds copies of an append-only left side's batches instead, as far as the budget allows.
+	early   backlog
+	emitted *storage.Table // nil if the left side is append-only
 
 	// left reads the left input, and output the same columns in the output.
 	left, output identity
@@ -74,6 +77,7 @@ func newTemporal(env operators.Env, n *plan.Node, op *plan.Join) (*Temporal, err
 	}
 	renew := func() { t.key, t.value, t.rows, t.retracted = nil, nil, batch.New(left.Types()), batch.New(n.Types()) }
 	renew()
+	t.early = backlog{account: env.State.Account(budget.Caches)}
 	t.buffers = env.Buffers(func() int { return cap(t.key) + cap(t.value) + t.rows.Capacity() + t.retracted.Capacity() }, renew)
 	return t, nil
 }
@@ -82,6 +86,9 @@ func newTemporal(env operators.Env, n *plan.Node, op *plan.Join) (*Temporal, err
 func (t *Temporal) Push(in operators.Port, b *batch.Batch, out operators.Output) (err error) {
 	if in == 1 {
 		return t.join.Push(in, b, out)
+	}
+	if t.ready && t.emitted == nil && t.early.add(b) {
+		return nil
 	}
 	queue := t.waiting
 	if t.ready {
@@ -129,8 +136,18 @@ func (t *Temporal) Flush(e operators.Epoch, out operators.Output) error {
 	if !t.ready && !e.Owes(1) {
 		t.ready, queue = true, t.waiting
 	}
+	to := t.remembering(out)
+	probe := operators.OutputFunc(func(b *batch.Batch) error {
+		if err := t.env.Err(); err != nil {
+			return err
+		}
+		return t.join.Push(0, b, to)
+	})
+	if err := t.early.drain(probe); err != nil {
+		return err
+	}
 	if queue != nil {
-		if err := t.lookUp(queue, t.remembering(out)); err != nil {
+		if err := t.lookUp(queue, probe); err != nil {
 			return err
 		}
 	}
@@ -140,14 +157,8 @@ func (t *Temporal) Flush(e operators.Epoch, out operators.Output) error {
 	return t.buffers.Flush(e, out)
 }
 
-// lookUp joins the rows of a queue.
-func (t *Temporal) lookUp(queue *storage.Table, out operators.Output) error {
-	probe := operators.OutputFunc(func(b *batch.Batch) error {
-		if err := t.env.Err(); err != nil {
-			return err
-		}
-		return t.join.Push(0, b, out)
-	})
+// lookUp gives probe the rows of a queue.
+func (t *Temporal) lookUp(queue *storage.Table, probe operators.Output) error {
 	for v := range t.env.State.Vnodes().All() {
 		cursor := queue.Scan(storage.Key{byte(v)})
 		for cursor.Next() {
@@ -189,6 +200,7 @@ func (t *Temporal) remembering(out operators.Output) operators.Output {
 // Close implements operators.Operator.
 func (t *Temporal) Close() {
 	t.arrivals.clear()
+	t.early.account.Close()
 	t.join.Close()
 	t.buffers.Close()
 }

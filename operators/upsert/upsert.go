@@ -133,10 +133,7 @@ func (u *Upsert) Push(_ operators.Port, b *batch.Batch, out operators.Output) er
 	if u.pushed += b.Len(); u.pushed <= batch.MaxRows {
 		return u.applyAll(b, out)
 	}
-	for row, op := range b.Ops {
-		u.gathered.AppendRow(op, b, row)
-	}
-	if u.charge() && u.gathered.Len() < gatherRows && u.gathered.Size() < gatherBytes {
+	if u.gathered.AppendAll(b); u.charge() && u.gathered.Len() < gatherRows && u.gathered.Size() < gatherBytes {
 		return nil
 	}
 	return u.applyGathered(out)

@@ -125,6 +125,14 @@ func (b *Batch) AppendRows(src *Batch, rows []int32) {
 	}
 }
 
+// AppendAll adds every row of src.
+func (b *Batch) AppendAll(src *Batch) {
+	b.Ops = append(b.Ops, src.Ops...)
+	for at, c := range b.Columns {
+		c.appendAll(src.Columns[at])
+	}
+}
+
 // Part returns a copy of the rows in [from, to), on the terms of AppendRows.
 func (b *Batch) Part(from, to int) *Batch {
 	part, rows := &Batch{}, make([]int32, to-from)

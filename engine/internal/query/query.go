@@ -209,6 +209,7 @@ func (q *query) feed(n *plan.Node, operator operators.Operator, out operators.Ou
 			return err
 		}
 		operator.End(first)
+		defer operator.End(1 - first)
 		return q.run(n.Inputs[1-first], push(1-first))
 	}
 	for port, input := range n.Inputs {
