@@ -56,12 +56,12 @@ type Aggregate struct {
 	out      *batch.Batch
 }
 
-// New returns the operator of an Aggregate node.
+// New is NewOperator for a node whose groups are not sessions.
 func New(env operators.Env, n *plan.Node, op *plan.Aggregate) (*Aggregate, error) {
 	a := &Aggregate{
 		env: env, node: n, op: op,
 		table:  env.State.Table(op.State),
-		hasher: codec.NewHasher(op.Group),
+		hasher: codec.NewHasher(op.Partition()),
 		keys:   codec.NewKeys(n.Inputs[0].Types(), n.StateOrder(op.Group)),
 		labels: codec.WholeRows(n.Types()[:len(op.Group)]),
 		out:    batch.New(n.Types()),
@@ -154,19 +154,7 @@ func (a *Aggregate) appendRow(to *batch.Batch, op batch.Op, id int32) error {
 	for i, name := range a.names {
 		to.Columns[i].AppendRow(name, int(a.groups[id].name))
 	}
-	for i, c := range a.calls.list {
-		column := to.Columns[len(a.names)+i]
-		if err := c.result(id, column); err != nil {
-			if errors.As(err, new(fatal)) {
-				return err
-			}
-			if err := a.env.Fail(op, err); err != nil {
-				return err
-			}
-			column.AppendNull()
-		}
-	}
-	return nil
+	return a.calls.appendResults(a.env, op, id, to.Columns[len(a.names):])
 }
 
 // Flush implements operators.Operator.

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,13 +45,16 @@ type call struct {
 	required []int // the columns in which a NULL leaves a row out
 }
 
-func newCall(s *site, spec plan.AggregateCall) (call, error) {
+func newCall(s *site, spec plan.AggregateCall) (c call, err error) {
+	c = describeCall(spec)
+	c.accumulator, err = newAccumulator(s, spec)
+	return c, err
+}
+
+// describeCall returns a call that lacks its accumulator.
+func describeCall(spec plan.AggregateCall) call {
 	f := spec.Function()
-	if f == nil {
-		return call{}, fmt.Errorf("there is no aggregate %s", spec.Name)
-	}
-	acc, err := newAccumulator(s, spec)
-	return call{accumulator: acc, function: f, filter: spec.Filter, required: spec.Args[:min(f.Required(), len(spec.Args))]}, err
+	return call{function: f, filter: spec.Filter, required: spec.Args[:min(f.Required(), len(spec.Args))]}
 }
 
 func newAccumulator(s *site, spec plan.AggregateCall) (accumulator, error) {
@@ -58,9 +62,6 @@ func newAccumulator(s *site, spec plan.AggregateCall) (accumulator, error) {
 	if s.byArrival && state.Ordered() {
 		keyless := *s
 		keyless.key, s = nil, &keyless
-	}
-	if spec.Distinct || state == aggregates.Frequency {
-		return newDistincts(s, spec)
 	}
 	switch state {
 	case aggregates.Count:
@@ -140,20 +141,42 @@ func (c call) choose(b *batch.Batch, rows []int32, spare *[]int32) []int32 {
 
 // calls is all the calls of a node, which number their groups alike.
 type calls struct {
-	list   []call
+	list []call
+	// Each call is among direct, which take the rows as they come, or a member of one of sets.
+	direct []call
+	sets   []*distincts
 	chosen []int32
 }
 
-func newCalls(s *site, specs []plan.AggregateCall) (calls, error) {
-	var cs calls
+func newCalls(s *site, specs []plan.AggregateCall) (cs calls, _ error) {
 	for _, spec := range specs {
-		c, err := newCall(s, spec)
+		c, err := cs.add(s, spec)
 		if err != nil {
 			return cs, err
 		}
 		cs.list = append(cs.list, c)
 	}
 	return cs, nil
+}
+
+func (cs *calls) add(s *site, spec plan.AggregateCall) (call, error) {
+	if spec.Function() == nil {
+		return call{}, fmt.Errorf("there is no aggregate %s", spec.Name)
+	}
+	if !deduplicates(spec) {
+		c, err := newCall(s, spec)
+		cs.direct = append(cs.direct, c)
+		return c, err
+	}
+	at := slices.IndexFunc(cs.sets, func(d *distincts) bool { return d.serves(s, spec) })
+	if at < 0 {
+		d, err := newDistincts(s, spec)
+		if err != nil {
+			return call{}, err
+		}
+		at, cs.sets = len(cs.sets), append(cs.sets, d)
+	}
+	return cs.sets[at].add(s, spec)
 }
 
 func (cs *calls) grow() {
@@ -166,11 +189,15 @@ func (cs *calls) clear() {
 	for _, c := range cs.list {
 		c.clear()
 	}
+	cs.shed()
 }
 
 func (cs *calls) shed() {
 	for _, c := range cs.list {
 		c.shed()
+	}
+	for _, d := range cs.sets {
+		d.shed()
 	}
 }
 
@@ -178,13 +205,37 @@ func (cs *calls) size() (size int) {
 	for _, c := range cs.list {
 		size += c.size()
 	}
+	for _, d := range cs.sets {
+		size += d.size()
+	}
 	return size
 }
 
 func (cs *calls) update(b *batch.Batch, rows, groupOf []int32) error {
-	for _, c := range cs.list {
+	for _, c := range cs.direct {
 		if err := c.update(b, c.choose(b, rows, &cs.chosen), groupOf); err != nil {
 			return err
+		}
+	}
+	for _, d := range cs.sets {
+		if err := d.update(b, rows, groupOf); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// appendResults appends a group's value to a column for each call, in a row that has the given op.
+func (cs *calls) appendResults(env operators.Env, op batch.Op, group int32, columns []*batch.Column) error {
+	for i, c := range cs.list {
+		if err := c.result(group, columns[i]); err != nil {
+			if errors.As(err, new(fatal)) {
+				return err
+			}
+			if err := env.Fail(op, err); err != nil {
+				return err
+			}
+			columns[i].AppendNull()
 		}
 	}
 	return nil

@@ -34,6 +34,7 @@ var families = []string{
 	"any_value(s) first_value(s;i,-x) last_value(s;-i) arg_min(s,i) arg_max(s,i;x)/keep",
 	"array_agg(s) array_agg(i;-s,x)/keep string_agg(s,d;i) jsonb_agg(i;s) jsonb_object_agg(id,i) jsonb_object_agg(p,i;-s) json_agg(i;-s) json_object_agg(id,i)",
 	"count(!s) approx_count_distinct(!i) sum(!n)/keep bit_xor(!i) regr_slope(!y,x) array_agg(!s;-s) string_agg(!s,d)",
+	"count(!i)/keep sum(!i) count(!i) array_agg(!i;-i)/keep mode(i;i)/keep count(!n) sum(!n)/keep",
 	"percentile_cont(x,p;x) percentile_disc(s,p;-s) approx_percentile(y,p;y)/keep mode(s;s) mode(i;-i)/keep",
 }
 

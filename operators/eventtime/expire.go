@@ -38,7 +38,7 @@ func (x *expiring) Flush(e operators.Epoch, out operators.Output) error {
 	}
 	passed := x.rule.Apply(e.Watermarks)
 	for _, s := range x.sweepers {
-		if err := sweep(s, passed, func([]byte) error { return x.env.Err() }); err != nil {
+		if err := Sweep(s, passed, func([]byte) error { return x.env.Err() }); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,7 @@ func (h *Hold) Push(_ operators.Port, b *batch.Batch, _ operators.Output) (err e
 
 // Flush implements operators.Operator.
 func (h *Hold) Flush(e operators.Epoch, out operators.Output) error {
-	err := sweep(h.sweeper, e.Watermarks[0].Of(h.column), func(row []byte) error {
+	err := Sweep(h.sweeper, e.Watermarks[0].Of(h.column), func(row []byte) error {
 		if err := h.rows.DecodeRow(batch.Insert, row, h.out); err != nil {
 			return err
 		}
@@ -82,8 +82,8 @@ func (h *Hold) Flush(e operators.Epoch, out operators.Output) error {
 	return h.Buffers.Flush(e, out)
 }
 
-// sweep deletes the keys that begin with a time below w, and visits their values.
-func sweep(s *storage.Sweeper, w operators.Watermark, visit func(value []byte) error) error {
+// Sweep deletes the keys that begin with a time below w, and visits their values.
+func Sweep(s *storage.Sweeper, w operators.Watermark, visit func(value []byte) error) error {
 	if w == 0 {
 		return nil
 	}

@@ -4,6 +4,7 @@ package topn
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/ordered"
@@ -45,6 +46,7 @@ const (
 //
 // The tail is written blindly, and read only to refill the head, from the frontier
 // on. A row of an append-only input can never come back from there, so it is dropped.
+// If rows are numbered, the memo of one that downstream has is the number that it has there.
 type TopN struct {
 	op         *plan.TopN
 	types      []types.Type
@@ -68,6 +70,7 @@ type TopN struct {
 
 	buffers *operators.Buffers
 	key     storage.Key
+	memo    []byte
 	out     *batch.Batch
 }
 
@@ -83,7 +86,7 @@ func New(env operators.Env, n *plan.Node, op *plan.TopN) operators.Operator {
 		return newFirst(env, n, op, changes)
 	}
 	t := &TopN{
-		op: op, types: n.Types(), rows: codec.WholeRows(n.Types()), appendOnly: input.AppendOnly, changes: changes,
+		op: op, types: n.Types(), rows: codec.WholeRows(input.Types()), appendOnly: input.AppendOnly, changes: changes,
 		head: ordered.NewTree(env, op.State, ordered.Options{Marks: 2, Peers: op.Ties != plan.NoTies}),
 		tail: env.State.Table(op.Tail), cutoffs: newCutoffs(env), out: batch.New(n.Types()),
 	}
@@ -183,10 +186,10 @@ func (t *TopN) changeHead(c ordered.Change) error {
 	if t.head.SetRow(position, c.Row); !old.Marks.Has(shown) {
 		return nil
 	}
-	if err := t.emit(batch.UpdateDelete, old.Row); err != nil {
+	if err := t.emit(batch.UpdateDelete, old); err != nil {
 		return err
 	}
-	return t.emit(batch.UpdateInsert, c.Row)
+	return t.emit(batch.UpdateInsert, t.head.At(position))
 }
 
 func (t *TopN) insert(c ordered.Change) int {
@@ -196,7 +199,7 @@ func (t *TopN) insert(c ordered.Change) int {
 func (t *TopN) remove(position int) error {
 	e := t.head.At(position)
 	if t.head.Remove(position); e.Marks.Has(shown) {
-		return t.emit(batch.Delete, e.Row)
+		return t.emit(batch.Delete, e)
 	}
 	return nil
 }
@@ -224,7 +227,27 @@ func (t *TopN) reconcile() error {
 	if err := t.flip(shown, end, t.head.Len()); err != nil {
 		return err
 	}
+	for at := start; at < end && t.op.Numbered; at++ {
+		if err := t.number(at); err != nil {
+			return err
+		}
+	}
 	return t.flip(hidden, start, end)
+}
+
+// number brings the number of the row at a position up to date.
+func (t *TopN) number(position int) error {
+	old := t.head.At(position)
+	if t.memo = binary.AppendUvarint(t.memo[:0], uint64(position+1)); bytes.Equal(old.Memo, t.memo) {
+		return nil
+	}
+	if t.head.SetMemo(position, t.memo); !old.Marks.Has(shown) {
+		return nil
+	}
+	if err := t.emit(batch.UpdateDelete, old); err != nil {
+		return err
+	}
+	return t.emit(batch.UpdateInsert, t.head.At(position))
 }
 
 // flip gives the other mark to the rows in [from, to) that have m, and tells downstream.
@@ -239,21 +262,24 @@ func (t *TopN) flip(m ordered.Mark, from, to int) error {
 		}
 		t.head.Mark(from, shown, m != shown)
 		t.head.Mark(from, hidden, m != hidden)
-		if err := t.emit(op, t.head.At(from).Row); err != nil {
+		if err := t.emit(op, t.head.At(from)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *TopN) emit(op batch.Op, row []byte) error {
+func (t *TopN) emit(op batch.Op, e ordered.Entry) error {
 	if op == batch.Insert && t.vacated {
 		t.out.Ops[t.out.Len()-1], op = batch.UpdateDelete, batch.UpdateInsert
 	} else if err := operators.DrainFull(t.out, t.to); err != nil {
 		return err
 	}
-	t.vacated = op == batch.Delete && t.op.Single()
-	return t.rows.DecodeRow(op, row, t.out)
+	if t.vacated = op == batch.Delete && t.op.Single(); t.op.Numbered {
+		number, _ := binary.Uvarint(e.Memo)
+		batch.Append(t.out.Columns[len(t.types)-1], int64(number))
+	}
+	return t.rows.DecodeRow(op, e.Row, t.out)
 }
 
 // Close implements operators.Operator.

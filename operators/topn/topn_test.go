@@ -3,6 +3,7 @@ package topn
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ const headTable, tailTable = 1, 2
 
 // declare reads a TopN:
 //
-//	per=a,b by=c,-d count=3 offset=1 ties=with|dense keep=first
+//	per=a,b by=c,-d count=3 offset=1 ties=with|dense keep=first numbered=name
 func declare(t testing.TB, in *plan.Node, declaration string) *plan.Node {
 	t.Helper()
 	c := optest.ParseCommand("operator " + declaration)
@@ -29,12 +30,16 @@ func declare(t testing.TB, in *plan.Node, declaration string) *plan.Node {
 		}
 		return n
 	}
-	return plan.Over(in, &plan.TopN{
+	n := plan.Over(in, &plan.TopN{
 		Partition: optest.Columns(t, in, option("per")), Order: optest.Order(t, in, option("by")),
 		Count: number("count"), Offset: number("offset"), KeepFirst: option("keep") == "first",
 		Ties:  map[string]plan.Ties{"with": plan.WithTies, "dense": plan.DenseTies}[option("ties")],
-		State: headTable, Tail: tailTable,
+		State: headTable, Tail: tailTable, Numbered: option("numbered") != "",
 	})
+	if name := option("numbered"); name != "" {
+		n.Columns = append(n.Columns, types.Field{Name: name, Type: types.Int64})
+	}
+	return n
 }
 
 func build(n *plan.Node) optest.Build {
@@ -61,6 +66,9 @@ func twin(op *plan.TopN, rows []optest.Row) optest.Multiset {
 				rank, dense = int64(i+1), dense+1
 			}
 			place := map[plan.Ties]int64{plan.NoTies: int64(i + 1), plan.WithTies: rank, plan.DenseTies: dense}[op.Ties]
+			if op.Numbered {
+				row = append(slices.Clone(row), optest.Int(i+1))
+			}
 			if int64(i) >= op.Offset && (op.Count < 0 || op.Count > 0 && place <= op.Offset+op.Count) {
 				want.Add(row)
 			}
@@ -73,6 +81,7 @@ func TestAgreesWithItsTwin(t *testing.T) {
 	declarations := []string{
 		"by=v count=1", "per=p by=-v count=1", "per=p by=v,s count=3 offset=2", "by=s count=40", "count=5", "by=v count=0 ties=with",
 		"by=-s count=-1 offset=30", "per=p by=v count=2 ties=with", "by=v count=20 offset=9 ties=with", "by=-v count=3 ties=dense",
+		"per=p by=v count=4 numbered=n", "by=s count=30 numbered=n",
 	}
 	optest.EachMode(t, func(t *testing.T, mode optest.Mode) {
 		for seed, declaration := range declarations {

@@ -252,6 +252,10 @@ func (c *checker) columns(n *plan.Node, input []types.Type) (want []types.Type) 
 		c.need(n, slices.Equal(at(n.Inputs[0].Types(), op.Keys[0]), at(n.Inputs[1].Types(), op.Keys[1])), "keys agree in type")
 		c.bands(n, op)
 		return at(input, op.Output)
+	case *plan.TopN:
+		if op.Numbered {
+			return append(slices.Clone(input), types.Int64)
+		}
 	case *plan.Unnest:
 		return append(at(input, op.Keep), n.Types()[len(op.Keep):]...)
 	case *plan.Window:
@@ -333,7 +337,8 @@ func (c *checker) inView(n, parent *plan.Node) {
 		c.need(n, !is[*plan.Exchange](parent), "no two exchanges are in a row")
 	case *plan.Aggregate:
 		appendOnly = false
-		c.need(n, c.placed(n.Inputs[0], op.Group), "the input is distributed by the group")
+		c.need(n, c.placed(n.Inputs[0], op.Partition()) && subset(op.Partition(), op.Group), "the input is distributed by the group, or a part of it")
+		c.need(n, op.Session == nil || n.Inputs[0].AppendOnly, "sessions lose no row")
 	case *plan.Join:
 		appendOnly = appendOnly && op.Kind == plan.InnerJoin || n.Inputs[0].AppendOnly && op.Kind.Temporal()
 		c.need(n, c.placed(n.Inputs[0], op.Keys[0]) && c.placed(n.Inputs[1], op.Keys[1]), "the inputs are distributed by the keys")
@@ -374,7 +379,7 @@ func (c *checker) placed(n *plan.Node, columns []int) bool {
 	case *plan.Scan:
 		return slices.Equal(at(op.Columns, columns), c.catalog.Relation(op.Relation).Distribution)
 	case *plan.Aggregate:
-		return slices.Equal(columns, plan.Range(len(op.Group)))
+		return subset(columns, plan.Range(len(op.Group))) && slices.Equal(at(op.Group, columns), op.Partition())
 	case *plan.Join:
 		return op.Kind != plan.RightJoin && op.Kind != plan.FullJoin && slices.Equal(below, op.Keys[0]) ||
 			op.Kind == plan.RightJoin && slices.Equal(below, plus(op.Keys[1], len(n.Inputs[0].Columns))) ||

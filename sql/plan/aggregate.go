@@ -20,6 +20,22 @@ type Aggregate struct {
 	Partial bool `json:",omitempty"`
 	// Once, in a query, holds each group back until the input has ended.
 	Once bool `json:",omitempty"`
+	// Distribution, if set, lists the columns of Group whose vnode each row is in already.
+	Distribution []int `json:",omitempty"`
+	// Session, in a view, makes the groups sessions. Alarms then says when they close.
+	Session *Session `json:",omitempty"`
+	Alarms  TableID  `json:",omitempty"`
+}
+
+// Partition returns the input columns whose vnode a group is in.
+func (op *Aggregate) Partition() []int {
+	switch {
+	case op.Session != nil:
+		return op.Group[:len(op.Group)-2]
+	case len(op.Distribution) > 0:
+		return op.Distribution
+	}
+	return op.Group
 }
 
 // AggregateCall applies a function of package aggregates to input columns.
@@ -65,6 +81,9 @@ func (op *Aggregate) Places() (places []*int) {
 
 func (op *Aggregate) tables() []*TableID {
 	ids := []*TableID{&op.State}
+	if op.Session != nil && op.Session.Closed != nil {
+		ids = append(ids, &op.Alarms)
+	}
 	for i := range op.Calls {
 		call := &op.Calls[i]
 		state := call.Function().State
@@ -79,7 +98,15 @@ func (op *Aggregate) tables() []*TableID {
 }
 
 func (op *Aggregate) describe(input []types.Field) string {
-	return joined(op.Calls, func(_ int, c AggregateCall) string { return c.format(input) }) + " by " + list(input, op.Group)
+	text := joined(op.Calls, func(_ int, c AggregateCall) string { return c.format(input) }) + " by "
+	if op.Session == nil {
+		return text + list(input, op.Group)
+	}
+	time := input[op.Group[len(op.Group)-1]].Name
+	if text += list(input, op.Partition()) + " and session of " + time + " with gap " + op.Session.Gap.String(); op.Session.Closed != nil {
+		text += " expiring by " + time
+	}
+	return text
 }
 
 // Function returns the call's row of the table.

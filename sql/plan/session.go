@@ -1,11 +1,52 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/types"
 )
+
+// Session is set in an Aggregate of an append-only input whose groups are the sessions of each
+// partition. Its Group is the partition and then the time twice, which in the output stands for
+// the times of a session's first and last rows. The time is a bigint or a timestamp.
+type Session struct {
+	Gap types.Value
+	// Closed, if set, is a time behind the watermark. No session that ends below it changes again.
+	Closed []Origin `json:",omitempty"`
+}
+
+// Width returns the gap in the units of the time, or the greatest integer if it is more.
+func (s *Session) Width() int64 {
+	if s.Gap.Type != types.Interval {
+		return types.Load[int64](s.Gap.Raw)
+	}
+	high, low := types.Load[types.Span](s.Gap.Raw).Total()
+	if high > 0 {
+		return math.MaxInt64
+	}
+	return int64(min(low, math.MaxInt64))
+}
+
+// SessionRows returns the input that Sessions was given for a Window. It is nil if n is no
+// such Window, or if the nodes between have been changed.
+func SessionRows(n *Node) *Node {
+	op, ok := n.Op.(*Window)
+	if !ok || op.Gap == nil {
+		return nil
+	}
+	for range 2 {
+		if _, ok := n.Inputs[0].Op.(*Project); !ok {
+			return nil
+		}
+		n = n.Inputs[0].Inputs[0]
+		if step, ok := n.Op.(*Window); !ok || step.Lull == nil || !slices.Equal(step.Partition, op.Partition[:len(op.Partition)-1]) {
+			return nil
+		}
+	}
+	return n.Inputs[0]
+}
 
 // Sessions makes a session of each partition of a Window that has a Gap. It returns the
 // Window's new input, which has more columns. The last is the time at which the row's

@@ -18,6 +18,8 @@ type TopN struct {
 	Spread []int `json:",omitempty"`
 	// KeepFirst is set if no row of a later epoch can replace a partition's one row.
 	KeepFirst bool `json:",omitempty"`
+	// Numbered, in a view, adds a column with each row's position, from 1. There are then no Ties.
+	Numbered bool `json:",omitempty"`
 	// State holds the first rows of each partition, and Tail the others.
 	State, Tail TableID
 }
@@ -59,6 +61,9 @@ func (op *TopN) describe(n *Node) string {
 	}
 	if op.Offset > 0 {
 		text += fmt.Sprint(" offset ", op.Offset)
+	}
+	if op.Numbered {
+		text += " numbered"
 	}
 	if len(op.Spread) > 0 {
 		text += " per vnode"

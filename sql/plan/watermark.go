@@ -51,7 +51,9 @@ func (n *Node) UsesWatermarks() (uses bool) {
 		_, holds := n.Op.(*Hold)
 		window, _ := n.Op.(*Window)
 		join, _ := n.Op.(*Join)
+		grouping, _ := n.Op.(*Aggregate)
 		uses = uses || holds || n.Expiry != nil || window != nil && window.Forget != nil ||
+			grouping != nil && grouping.Session != nil && grouping.Session.Closed != nil ||
 			join != nil && (join.Aging[0].Value != nil || join.Aging[1].Value != nil)
 	})
 	return uses

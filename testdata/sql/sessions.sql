@@ -60,6 +60,38 @@ b|2|2
 a|4|8
 a|8|8
 
+-- A view with a row for each session of an append-only input keeps no rows.
+CREATE TABLE taps (who text, at timestamp, v int, WATERMARK FOR at AS at - interval '1 hour') APPEND ONLY;
+CREATE VIEW tapped AS
+  SELECT who, v, first_value(at) OVER w AS opened, last_value(at) OVER w + interval '10 minutes' AS closed, sum(v) OVER w AS total
+  FROM taps WINDOW w AS (PARTITION BY who ORDER BY at SESSION WITH GAP interval '10 minutes');
+CREATE MATERIALIZED VIEW spells AS
+  SELECT who, opened::time AS since, closed::time AS till, count(*), max(v * 2) FILTER (WHERE v < 4) FROM tapped GROUP BY who, opened, closed;
+CREATE MATERIALIZED VIEW over_spells AS SELECT DISTINCT closed, who, total, opened FROM tapped EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW by_opening AS SELECT opened, count(*) FROM tapped GROUP BY opened;
+INSERT INTO taps VALUES ('a', '2026-03-01 08:00', 1), ('a', '2026-03-01 08:09:59', 2), ('a', '2026-03-01 08:19:59', 4), ('b', '2026-03-01 08:00', 8);
+SELECT * FROM spells ORDER BY 1, 2;
+----
+a|08:00:00|08:19:59|2|4
+a|08:19:59|08:29:59|1|NULL
+b|08:00:00|08:10:00|1|NULL
+
+INSERT INTO taps VALUES ('a', '2026-03-01 08:15', 3), ('b', '2026-03-01 09:10:01', 16);
+SELECT * FROM spells ORDER BY 1, 2;
+----
+a|08:00:00|08:29:59|4|6
+b|08:00:00|08:10:00|1|NULL
+b|09:10:01|09:20:01|1|NULL
+
+SELECT who, total FROM over_spells;
+----
+b|8
+
+SELECT opened::time, count FROM by_opening ORDER BY 1;
+----
+08:00:00|5
+09:10:01|1
+
 SELECT count(*) OVER (SESSION WITH GAP 1) FROM clicks;
 ----
 ERROR 42P20 SESSION WITH GAP requires one gap and exactly one ORDER BY column

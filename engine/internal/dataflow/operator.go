@@ -48,7 +48,7 @@ func operatorOf(env operators.Env, n *plan.Node, stored *catalog.Relation) (oper
 	case *plan.PartialAggregate:
 		return aggregate.NewPartial(env, n, op)
 	case *plan.Aggregate:
-		return aggregate.New(env, n, op)
+		return aggregate.NewOperator(env, n, op)
 	case *plan.Join:
 		return join.NewOperator(env, n, op)
 	case *plan.Unnest:

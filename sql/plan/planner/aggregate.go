@@ -12,8 +12,17 @@ import (
 // exchange for that, a local phase goes before it wherever one can help.
 func distributeAggregate(n *plan.Node, op *plan.Aggregate, c *catalog.Catalog) distribution {
 	in := n.Inputs[0]
-	if !isEntry(in) && distribute(in, c).is(op.Group) {
-		return by(n.Key)
+	if op.Session != nil {
+		require(n, 0, op.Partition(), c)
+		return by(plan.Range(len(op.Partition())))
+	}
+	if !isEntry(in) {
+		if where := distribute(in, c); where.is(op.Group) {
+			return by(n.Key)
+		} else if len(where.columns) > 0 && within(where.columns, op.Group) {
+			op.Distribution = where.columns
+			return where.through(func(c int) int { return slices.Index(op.Group, c) })
+		}
 	}
 	if splits(op, in) {
 		if isEntry(in) {

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -146,9 +145,5 @@ func windowOrigins(n *plan.Node, op *plan.Window, c int) []plan.Origin {
 	if r.distance == nil {
 		return same(order)
 	}
-	earlier, err := expr.Call("-", in.Ref(order), expr.Const(*r.distance))
-	if err != nil {
-		return nil
-	}
-	return rising(earlier)
+	return behind(in, order, r.distance)
 }

@@ -19,11 +19,14 @@ import (
 // rowIDName names the hidden column that keys rows with no key of their own.
 const rowIDName = "_row_id"
 
-// optimize runs the passes that views and queries share. The root keeps its
-// columns, and gains those of its key that it lacked.
-func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
+// placeFilters runs the first of the passes that views and queries share.
+func placeFilters(root *plan.Node) *plan.Node {
 	root.Walk(foldConstants)
-	root = lowerDynamicFilters(pushDown(root, nil))
+	return lowerDynamicFilters(pushDown(root, nil))
+}
+
+// optimize runs the others. The root keeps its columns, and gains those of its key that it lacked.
+func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
 	dropUnreadWindows(root, c)
 	deriveKeys(root, c)
 	shareRepeats(root)
@@ -33,7 +36,7 @@ func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
 
 // Query plans a statement that runs once, over a snapshot.
 func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
-	root = optimize(useLimits(root), c)
+	root = optimize(placeFilters(useLimits(root)), c)
 	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
 	chooseBands(root, false)
 	root = settle(root, false)
@@ -86,7 +89,10 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 
 // stream plans a query that is kept up to date, short of its exchanges.
 func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, err error) {
+	root = placeFilters(root)
+	root.Walk(func(n *plan.Node) { aggregateSessions(n, c) })
 	root = optimize(root, c)
+	root.Walk(numberTopN)
 	chooseBands(root, true)
 	root.Walk(growSeries)
 	deriveAppendOnly(root, c)

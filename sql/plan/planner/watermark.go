@@ -68,7 +68,9 @@ func stateKey(n *plan.Node) (parts [][]plan.Origin) {
 	var columns []int
 	switch op := n.Op.(type) {
 	case *plan.Aggregate:
-		columns = op.Group
+		if op.Session == nil {
+			columns = op.Group
+		}
 	case *plan.TopN:
 		columns = op.Partition
 	case *plan.Window:
@@ -115,7 +117,9 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 			return same(op.Columns[c])
 		}
 	case *plan.Aggregate:
-		if c < len(op.Group) {
+		if op.Session != nil && c == len(op.Group)-1 {
+			return sessionsClosed(n, op)
+		} else if c < copied(op) {
 			return same(op.Group[c])
 		}
 	case *plan.TopN:
@@ -134,6 +138,23 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 		return functionOf(in, c, op.Column)
 	}
 	return from
+}
+
+// copied returns how many columns of an Aggregate's output are as they were in its input.
+func copied(op *plan.Aggregate) int {
+	if op.Session != nil {
+		return len(op.Partition())
+	}
+	return len(op.Group)
+}
+
+// behind returns the origin of a column of in, less a distance.
+func behind(in *plan.Node, column int, distance *types.Value) []plan.Origin {
+	earlier, err := expr.Call("-", in.Ref(column), expr.Const(*distance))
+	if err != nil {
+		return nil
+	}
+	return rising(earlier)
 }
 
 // rising returns the origin of an expression of one column that never falls as that grows.
@@ -175,9 +196,9 @@ type base struct {
 // of n with the same base are, in each row, functions of one value.
 func definition(n *plan.Node, c int) (base, *expr.Expr) {
 	switch op := n.Op.(type) {
-	case *plan.Filter, *plan.Exchange, *plan.TopN, *plan.Hold, *plan.DynamicFilter, *shareDraft:
+	case *plan.Filter, *plan.Exchange, *plan.Hold, *plan.DynamicFilter, *shareDraft:
 		return definition(n.Inputs[0], c)
-	case *plan.Window:
+	case *plan.Window, *plan.TopN:
 		if c < len(n.Inputs[0].Columns) {
 			return definition(n.Inputs[0], c)
 		}
@@ -186,7 +207,7 @@ func definition(n *plan.Node, c int) (base, *expr.Expr) {
 			return definition(n.Inputs[0], op.Columns[c])
 		}
 	case *plan.Aggregate:
-		if c < len(op.Group) {
+		if c < copied(op) {
 			return definition(n.Inputs[0], op.Group[c])
 		}
 	case *plan.Project:

@@ -53,6 +53,24 @@ func limitWindow(n *plan.Node, op *plan.Window, conjuncts []*expr.Expr) []*expr.
 	return conjuncts
 }
 
+// mostNumbered is the most rows that a TopN numbers itself. It visits them all after any change.
+const mostNumbered = 256
+
+// numberTopN leaves row_number() to the TopN below a Window that computes nothing else,
+// which spares a second copy of the rows.
+func numberTopN(n *plan.Node) {
+	op, ok := n.Op.(*plan.Window)
+	if !ok || len(op.Calls) != 1 || op.Calls[0].Name != plan.RowNumber {
+		return
+	}
+	in := n.Inputs[0]
+	top, ok := in.Op.(*plan.TopN)
+	if ok && top.Ties == plan.NoTies && top.Offset == 0 && top.Count > 1 && top.Count <= mostNumbered &&
+		slices.Equal(top.Partition, op.Partition) && slices.Equal(top.Order, op.Order) {
+		top.Numbered, n.Op, n.Inputs = true, top, in.Inputs
+	}
+}
+
 // looksAhead reports whether a call's value may depend on the rows after the current one.
 func looksAhead(c plan.WindowCall) bool {
 	if _, ranks := rankings[c.Name]; ranks {
