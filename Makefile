@@ -3,6 +3,8 @@ TEST := go test -tags invariants
 CONCURRENT := ./barrier/... ./storage/... ./operators/kafka/... ./engine/...
 # These are named first, so that the others run beside them.
 SLOWEST := ./tests ./engine
+# The integration tag adds tests, makes kafkatest's broker a real one, and has reads counted among more rows.
+INTEGRATED = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build integration|kafkatest\.|ExpectFlatReads' .)))
 
 .PHONY: build run test race integration lint bench clean
 
@@ -19,9 +21,9 @@ test: ## Run the tests that need nothing but Go
 race: ## Run the tests of the concurrent packages under the race detector
 	$(TEST) -race -timeout 30m -skip 'TestTranscripts|ReadsFollow' $(CONCURRENT)
 
-# One package at a time, since some tests take the broker down.
+# One package at a time, since some tests take the broker down. The transcripts use no server.
 integration: ## Run the tests against a real Apache Kafka, PostgreSQL and S3 server
-	scripts/servers run $(TEST),integration -p 1 -count 1 -timeout 30m ./...
+	scripts/servers run $(TEST),integration -p 1 -count 1 -timeout 30m -skip '^TestTranscripts$$' $(INTEGRATED)
 
 lint: ## Check formatting, and run go vet and the linters
 	scripts/lint

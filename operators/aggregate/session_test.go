@@ -105,7 +105,9 @@ func TestARowReadsOnlyTheSessionsThatItJoins(t *testing.T) {
 	optest.ExpectFlatReads(t, func(rows int) int64 {
 		h := optest.Start(t, optest.Warm, build(bySession(t)))
 		h.Watermarks = []operators.Watermarks{nil}
-		at := func(time int) optest.Row { return optest.Row{optest.Int(time), optest.Int(0), optest.Int(time), optest.Int(1)} }
+		at := func(time int) optest.Row {
+			return optest.Row{optest.Int(time), optest.Int(0), optest.Int(time), optest.Int(1)}
+		}
 		h.Meter()
 		h.PushRange(0, batch.Insert, 0, rows, func(i int) optest.Row { return at(i * gap) })
 		h.Barrier()

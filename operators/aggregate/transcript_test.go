@@ -56,7 +56,9 @@ func declare(t testing.TB, in *plan.Node, declaration string) *plan.Node {
 }
 
 func build(n *plan.Node) optest.Build {
-	return func(env operators.Env) (operators.Operator, error) { return NewOperator(env, n, n.Op.(*plan.Aggregate)) }
+	return func(env operators.Env) (operators.Operator, error) {
+		return NewOperator(env, n, n.Op.(*plan.Aggregate))
+	}
 }
 
 func start(t testing.TB, mode optest.Mode, input, declaration string) *optest.Harness {
