@@ -82,6 +82,19 @@ func TestAgingChangesNoOutput(t *testing.T) {
 	})
 }
 
+func TestKeysOfOneTimeShareEntriesOfTheIndex(t *testing.T) {
+	h := optest.Start(t, optest.Warm, build(appendOnly(interval(t, "inner"), left)))
+	h.PushRange(left, batch.Insert, 0, 10_000, func(i int) optest.Row { return optest.Row{optest.Int(i), optest.Int(i), optest.Int(10 * (i / 5000))} })
+	promise(h, [2]int{0, 0})
+	if h.Barrier(); h.Keys(leftTable) != 10_000 || h.Keys(leftIndex) > 1000 {
+		t.Errorf("%d rows have %d entries", h.Keys(leftTable), h.Keys(leftIndex))
+	}
+	promise(h, [2]int{0, 10})
+	if h.Barrier(); h.Keys(leftTable) != 5000 {
+		t.Errorf("%d rows are kept", h.Keys(leftTable))
+	}
+}
+
 func TestAgingKeepsJustWhatCanMatch(t *testing.T) {
 	h := optest.Start(t, optest.Warm, build(interval(t, "inner")))
 	row := func(i int) optest.Row { return optest.Row{optest.Int(i), optest.Int(0), optest.Int(i)} }

@@ -20,8 +20,14 @@ const (
 // not stored twice. Values that agree so far are in no order.
 const longestPlace = 128
 
-// timeGrain is how many bytes the keys of two timestamps share within about 65 ms.
-const timeGrain = 6
+// Timestamps lie within a grain, of about 65 ms, if they differ only in so many low bits. In our
+// time, their keys then share timeGrain bytes.
+const (
+	timeGrainBits = 16
+	timeGrain     = 8 - timeGrainBits/8
+)
+
+func isTime(t types.Type) bool { return t == types.Timestamp || t == types.Timestamptz }
 
 // band orders the rows of each of a side's groups:
 //
@@ -55,7 +61,7 @@ func newBand(of plan.Band, own, other *side) *band {
 	}
 	if of.Reach != nil {
 		b.tiers = &tiers{reach: own.measure(of.Reach), floor: other.measure(of.Floor)}
-	} else if own.packer != nil && (of.Value.Type == types.Timestamp || of.Value.Type == types.Timestamptz) {
+	} else if own.packer != nil && isTime(of.Value.Type) {
 		b.grain = timeGrain
 	}
 	return b

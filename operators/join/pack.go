@@ -84,7 +84,7 @@ func (s *side) packAll(env operators.Env) error {
 		}
 	}
 	p.recent.reset()
-	return nil
+	return s.aging.closeAll()
 }
 
 // packGroup writes the rows of one group of recent.
@@ -136,7 +136,7 @@ func (s *side) writePack(group storage.Key, rows []keysort.Entry) error {
 		_, value, time := s.waiting(int32(r.Ref))
 		p.packed, latest = codec.AppendSized(p.packed, value), max(latest, time)
 	}
-	if err := s.aging.enter(p.key, len(group), latest); err != nil {
+	if err := s.aging.enter(p.key, len(group), latest, true); err != nil {
 		return err
 	}
 	return s.put(group, p.key, p.packed)

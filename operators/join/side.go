@@ -130,7 +130,7 @@ func (s *side) apply(op batch.Op, group storage.Key, b *batch.Batch, row int, va
 	case s.outer:
 		setDegree(value, matches)
 	}
-	if err := s.aging.enter(s.key, len(group), time); err != nil {
+	if err := s.aging.enter(s.key, len(group), time, false); err != nil {
 		return err
 	}
 	return s.put(group, s.key, value)

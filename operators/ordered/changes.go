@@ -47,6 +47,7 @@ type Changes struct {
 	key     storage.Key
 	value   []byte
 	decoded *batch.Batch
+	firsts  firsts
 }
 
 // NewChanges collects the changes of a node. A partition is the rows that agree
@@ -62,31 +63,49 @@ func NewChanges(env operators.Env, input *plan.Node, distribution, partition []i
 // Len returns the number of rows added since the last Drain.
 func (c *Changes) Len() int { return c.count }
 
-// Add collects the rows of b: all, or if wanted is not nil those that it accepts.
-func (c *Changes) Add(b *batch.Batch, wanted func(partition storage.Key, key []byte) bool) error {
+// Filter reports whether a row that has a key in a partition is wanted. A nil one wants all.
+type Filter func(partition storage.Key, key []byte) bool
+
+// layout says where the parts of a row's key end.
+type layout struct{ partitionEnd, orderEnd, end int }
+
+// Add collects the rows of b that are wanted.
+func (c *Changes) Add(b *batch.Batch, wanted Filter) error {
 	for row, hash := range c.hasher.Hash(b) {
-		c.key = c.partitions.Append(c.key.Start(storage.VnodeOf(hash)), b, row)
-		partitionEnd := len(c.key)
-		c.key = c.order.Append(c.key, b, row)
-		orderEnd := len(c.key)
-		if c.key = c.identity.Append(c.key, b, row); wanted != nil && !wanted(c.key[:partitionEnd], c.key[partitionEnd:]) {
-			continue
-		}
-		op := b.Ops[row].Alone()
-		c.value = binary.AppendUvarint(c.value[:0], uint64(partitionEnd))
-		if c.value = append(binary.AppendUvarint(c.value, uint64(orderEnd-partitionEnd)), byte(op)); !op.Retracts() {
-			c.value = c.rows.Append(c.value, b.Columns, row)
-		}
-		if c.shard == nil {
-			c.shard = c.env.State.Temporary()
-			c.table = c.shard.Table(0)
-		}
-		if err := c.table.Put(c.key, c.value); err != nil {
+		l := c.place(b, row, hash)
+		if err := c.put(c.key, l, b, row, wanted); err != nil {
 			return err
 		}
-		c.count++
 	}
 	return nil
+}
+
+// place sets key to that of a row.
+func (c *Changes) place(b *batch.Batch, row int, hash uint64) (l layout) {
+	c.key = c.partitions.Append(c.key.Start(storage.VnodeOf(hash)), b, row)
+	l.partitionEnd = len(c.key)
+	c.key = c.order.Append(c.key, b, row)
+	l.orderEnd = len(c.key)
+	c.key = c.identity.Append(c.key, b, row)
+	l.end = len(c.key)
+	return l
+}
+
+func (c *Changes) put(key storage.Key, l layout, b *batch.Batch, row int, wanted Filter) error {
+	if wanted != nil && !wanted(key[:l.partitionEnd], key[l.partitionEnd:]) {
+		return nil
+	}
+	op := b.Ops[row].Alone()
+	c.value = binary.AppendUvarint(c.value[:0], uint64(l.partitionEnd))
+	if c.value = append(binary.AppendUvarint(c.value, uint64(l.orderEnd-l.partitionEnd)), byte(op)); !op.Retracts() {
+		c.value = c.rows.Append(c.value, b.Columns, row)
+	}
+	if c.shard == nil {
+		c.shard = c.env.State.Temporary()
+		c.table = c.shard.Table(0)
+	}
+	c.count++
+	return c.table.Put(key, c.value)
 }
 
 // Drain calls visit for each partition that has changes, which it reads with
@@ -135,12 +154,12 @@ func (c *Changes) OrderLength(row []byte) (int, error) {
 
 // Size returns the bytes of the buffers. The table has an account of its own.
 func (c *Changes) Size() int {
-	return cap(c.partition) + cap(c.key) + cap(c.value) + c.decoded.Capacity()
+	return cap(c.partition) + cap(c.key) + cap(c.value) + c.decoded.Capacity() + c.firsts.size()
 }
 
 // Release frees the buffers, and keeps the changes.
 func (c *Changes) Release() {
-	c.partition, c.key, c.value, c.decoded = nil, nil, nil, batch.New(c.types)
+	c.partition, c.key, c.value, c.decoded, c.firsts = nil, nil, nil, batch.New(c.types), firsts{}
 }
 
 // Close forgets the changes.

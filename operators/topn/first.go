@@ -39,7 +39,7 @@ func newFirst(env operators.Env, n *plan.Node, op *plan.TopN, changes *ordered.C
 // Push implements operators.Operator.
 func (f *first) Push(_ operators.Port, b *batch.Batch, _ operators.Output) error {
 	defer f.buffers.Charge()
-	return f.changes.Add(b, f.cutoffs.admits)
+	return f.changes.AddFirsts(b, f.cutoffs.admits)
 }
 
 // Flush implements operators.Operator.

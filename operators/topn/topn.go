@@ -110,7 +110,11 @@ func (t *TopN) Push(_ operators.Port, b *batch.Batch, out operators.Output) erro
 	if t.op.Count == 0 {
 		return nil
 	}
-	err := t.changes.Add(b, t.cutoffs.admits)
+	add := (*ordered.Changes).Add
+	if t.appendOnly && t.op.Reach() == 1 && t.op.Ties == plan.NoTies {
+		add = (*ordered.Changes).AddFirsts
+	}
+	err := add(t.changes, b, t.cutoffs.admits)
 	if err == nil && t.appendOnly && t.changes.Len() >= max(leastApplied, rowsPerPartition*t.partitions) {
 		err = t.apply(out)
 	}
