@@ -215,7 +215,8 @@ func (b *binder) standard(s *parser.Standard) stmt.Statement {
 		b.configuring = configuringCalls(n.SelectStmt)
 		root := b.typed(b.query(n.SelectStmt))
 		fields := append([]types.Field{}, root.Columns...) // nil would mean that there are no rows
-		return &stmt.Query{Fields: fields, Plan: b.plan(root), Sets: b.configured}
+		lookup := b.keyLookup(n.SelectStmt, root)
+		return &stmt.Query{Fields: fields, Lookup: lookup, Plan: b.plan(root), Sets: b.configured}
 	case *pg.Node_InsertStmt:
 		return b.insert(n.InsertStmt)
 	case *pg.Node_UpdateStmt:

@@ -74,6 +74,32 @@ func TestStatementBindsManyTimes(t *testing.T) {
 	}
 }
 
+func TestOnlyAPlainReadByKeyIsALookup(t *testing.T) {
+	d := newDatabase(t, schema(t))
+	d.Params = []types.Value{types.ValueOf(types.Int32, int32(1)), types.ValueOf(types.Int64, int64(2))}
+	for sql, want := range map[string][]int{
+		"select * from orders where id = $2":                                {1},
+		"select quantity from lines l where $1 = l.n and order_id = $2":     {1, 0},
+		"select quantity from lines where order_id = $2":                    nil,
+		"select * from orders where id = $2 or id = $1":                     nil,
+		"select * from orders where id = $2 and id = $1":                    nil,
+		"select * from orders where id = $2 and now() > '2020-01-01'":       nil,
+		"select * from orders where id = $2 limit $1":                       nil,
+		"select id, $1 from orders where id = $2":                           nil,
+		"select distinct amount from orders where id = $2":                  nil,
+		"select * from orders o (customer, id) where id = $1":               nil,
+		"with orders as (table customers) select * from orders where id=$1": nil,
+	} {
+		var got []int
+		if l := d.must(sql).(*stmt.Query).Lookup; l != nil {
+			got = l.Params
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the key is in parameters %v, want %v", sql, got, want)
+		}
+	}
+}
+
 func TestRelationBeingCreatedCannotBeUsed(t *testing.T) {
 	d := newDatabase(t, schema(t))
 	creating := *d.Catalog.Named(catalog.Name{Schema: catalog.Public, Relation: "orders"})

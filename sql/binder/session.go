@@ -104,6 +104,9 @@ func (b *binder) execute(s *pg.ExecuteStmt) stmt.Statement {
 		e.Offset = 0 // it is a place in another text
 		panic(b.fail(nil, e))
 	}
+	if q, ok := bound.(*stmt.Query); ok {
+		q.Lookup = nil // its parameters are not this statement's
+	}
 	return bound
 }
 

@@ -97,7 +97,7 @@ func (s *session) Parse(sql string) ([]pgwire.Statement, error) {
 	}
 	statements := make([]pgwire.Statement, len(parsed))
 	for i, p := range parsed {
-		statements[i] = statement{s, p}
+		statements[i] = statement{s, p, new(lookup)}
 	}
 	return statements, nil
 }

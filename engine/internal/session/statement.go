@@ -25,10 +25,11 @@ import (
 )
 
 // statement is bound anew each time that it runs, with its parameters as
-// constants, so it always agrees with the catalog.
+// constants, so it always agrees with the catalog. Only a lookup is spared that.
 type statement struct {
 	*session
 	parsed *parser.Statement
+	lookup *lookup
 }
 
 func (s statement) context(ctx context.Context, v *database.Version, params []types.Value) binder.Context {
@@ -135,6 +136,9 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 func (s statement) read(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, stmt.Statement, error) {
 	v := s.pin()
 	defer v.Release()
+	if result, err := s.lookUp(v, params); result != nil || err != nil {
+		return result, nil, err
+	}
 	s.bound = v.Catalog
 	bound, err := binder.Bind(s.parsed, s.context(ctx, v, params))
 	if err = cmp.Or(s.checkFailed(bound), err); err == nil {
@@ -148,6 +152,7 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 	}
 	switch b := bound.(type) {
 	case *stmt.Query:
+		s.remember(v.Catalog, b, params)
 		result, err := s.query(ctx, v, b)
 		return result, nil, err
 	case *stmt.Declare:
@@ -260,7 +265,7 @@ func (s *session) control(ctx context.Context, bound stmt.Statement) (tag string
 }
 
 func (s *session) prepare(ctx context.Context, b *stmt.Prepare) error {
-	prepared := statement{s, b.Statement}
+	prepared := statement{s, b.Statement, new(lookup)}
 	params, fields, err := prepared.Describe(ctx, b.Params)
 	if err != nil {
 		return err

@@ -17,6 +17,16 @@ type Query struct {
 	Fields []types.Field
 	// Sets are its calls of set_config, to be made first.
 	Sets []Set
+	// Lookup, if set, gives the same rows as the plan, and holds for other parameters too.
+	Lookup *Lookup
+}
+
+// Lookup reads some columns of the row of a relation whose key is given by parameters.
+type Lookup struct {
+	Relation *catalog.Relation
+	Columns  []int
+	// Params has, from 0, the parameter that each column of the key equals.
+	Params []int
 }
 
 // Verb is a way to change a table, as the command tag names it.
