@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirdb/weir/engine/internal/access"
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/engine/internal/session"
@@ -61,6 +62,8 @@ type Options struct {
 	// least 32 bytes. The first is used, and Open moves to it what the others encrypt. By
 	// default a key is made in the data directory, and backups leave it out.
 	SecretKeys []string
+	// Access says how Serve admits clients. By default it takes only those of this machine, without passwords.
+	Access Access
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }
@@ -101,6 +104,9 @@ func (o Options) resolve() (database.Options, error) {
 type DB struct {
 	backend *session.Backend
 	logger  *slog.Logger
+	access  Access
+	// certificate is nil without TLS.
+	certificate *access.Certificate
 
 	// closing ends the calls that are under way, which calls counts.
 	closing context.Context
@@ -117,17 +123,17 @@ func Open(dir string, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(dir, resolved)
+	return open(dir, resolved, o.Access)
 }
 
-func open(dir string, resolved database.Options) (*DB, error) {
+func open(dir string, resolved database.Options, a Access) (*DB, error) {
 	inner, err := database.Open(dir, resolved)
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{backend: session.NewBackend(inner), logger: resolved.Logger, closed: sync.OnceValue(inner.Close)}
 	db.closing, db.close = context.WithCancel(context.Background())
-	return db, nil
+	return db.secure(a)
 }
 
 // HeapLimit returns the part of Options.Memory that is meant for Go's heap. The

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weirdb/weir/engine/internal/access"
 	"github.com/weirdb/weir/engine/internal/metrics"
 	"github.com/weirdb/weir/engine/internal/pgwire"
 )
@@ -20,20 +23,29 @@ const httpTimeout = 30 * time.Second
 
 // Serve answers PostgreSQL clients on sql, and HTTP requests on web unless that
 // is nil. It returns nil once ctx has ended or the DB is closing, and has then
-// closed both listeners and every connection.
+// closed both listeners and every connection. Options.Access says whom it admits.
 func (db *DB) Serve(ctx context.Context, sql, web net.Listener) error {
 	ctx, leave, err := db.enter(ctx)
 	if err != nil {
 		return err
 	}
 	defer leave()
+	if err := cmp.Or(db.CheckListener(sql), db.CheckListener(web)); err != nil {
+		return err
+	}
+	db.warnExposed(sql)
+	db.warnExposed(web)
 	routes, err := db.routes()
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return pgwire.Serve(ctx, sql, db.backend, db.backend.DB.Budget, db.logger) })
+	group.Go(func() error { return pgwire.Serve(ctx, sql, db.backend, db.door(sql), db.backend.DB.Budget, db.logger) })
 	if web != nil {
+		routes = db.door(web).Guard(db.access.HTTPHosts, routes)
+		if db.certificate != nil {
+			web = tls.NewListener(web, access.Config(db.certificate.Current, "http/1.1"))
+		}
 		server := &http.Server{Handler: db.admitting(routes), ReadTimeout: httpTimeout, ErrorLog: slog.NewLogLogger(db.logger.Handler(), slog.LevelWarn)}
 		group.Go(func() error {
 			if err := server.Serve(web); !errors.Is(err, http.ErrServerClosed) {
@@ -62,6 +74,7 @@ func (db *DB) admitting(next http.Handler) http.Handler {
 	})
 }
 
+// routes are served behind the guard, so each has an access.User unless the guard leaves its path open.
 func (db *DB) routes() (http.Handler, error) {
 	measurements, err := metrics.Handler(db.backend.DB)
 	if err != nil {
@@ -69,7 +82,7 @@ func (db *DB) routes() (http.Handler, error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", measurements)
-	mux.HandleFunc("GET /debug/pprof/{name}", metrics.Profile)
+	mux.Handle("GET /debug/pprof/{name}", access.Superuser(http.HandlerFunc(metrics.Profile)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := db.backend.DB.Failure(); err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"runtime/debug"
 	"time"
@@ -24,6 +23,7 @@ type serveFlags struct {
 	backupTo, keyFile            string
 	backupInterval               config.Duration
 	backupKeep                   config.Count
+	access                       accessFlags
 }
 
 func serveCommand() *cobra.Command {
@@ -44,6 +44,7 @@ func serveCommand() *cobra.Command {
 	flags.Var(&f.backupInterval, "backup-interval", "time between scheduled backups; by default 1h")
 	flags.Var(&f.backupKeep, "backup-keep", "newest backups of this database that the schedule keeps; by default all")
 	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys that encrypt credentials, one to a line, the newest first")
+	f.access.register(flags)
 	return cmd
 }
 
@@ -59,6 +60,10 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 	keys, err := config.SecretKeys(f.keyFile)
+	if err != nil {
+		return err
+	}
+	access, err := f.access.resolve()
 	if err != nil {
 		return err
 	}
@@ -85,17 +90,18 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		Paused:             f.paused || f.clockOffset != 0,
 		Backups:            engine.BackupSchedule{To: f.backupTo, Interval: time.Duration(f.backupInterval), Keep: int(f.backupKeep)},
 		SecretKeys:         keys,
+		Access:             access,
 		Logger:             log,
 	})
 	if err != nil {
 		return err
 	}
+	if err := checkExposure(db, sql, http); err != nil {
+		return errors.Join(err, db.Close())
+	}
 	log.Info("ready", "sql", sql.Addr(), "http", http.Addr(), "data", f.data, "memory", memory)
 	if f.clockOffset != 0 {
 		log.Warn("the clock is put forward: after RESUME, rows expire for good and now() never goes back", "offset", f.clockOffset)
-	}
-	if !sql.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		log.Warn("clients are not authenticated: anyone who can reach this address can read and change everything", "sql", sql.Addr())
 	}
 	if err := errors.Join(db.Serve(ctx, sql, http), db.Close()); err != nil {
 		return err

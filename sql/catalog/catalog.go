@@ -17,12 +17,13 @@ type Catalog struct {
 	byName    map[Name]*Relation
 	schemas   []Schema
 	functions map[string]*Function
+	access    *Access
 	ordered   func() []*Relation
 }
 
 // New returns a catalog of the given relations.
 func New(relations ...*Relation) *Catalog {
-	c := &Catalog{byID: map[plan.RelationID]*Relation{}, byName: map[Name]*Relation{}, schemas: []Schema{{Name: Public}}}
+	c := &Catalog{byID: map[plan.RelationID]*Relation{}, byName: map[Name]*Relation{}, schemas: []Schema{{Name: Public}}, access: initialAccess}
 	c.ordered = sync.OnceValue(c.order)
 	for _, r := range relations {
 		if c.byID[r.ID] = r; r.Replaces == 0 {
@@ -32,10 +33,10 @@ func New(relations ...*Relation) *Catalog {
 	return c
 }
 
-// of returns a catalog of the given relations, with c's schemas and functions.
+// of returns a catalog of the given relations, with c's schemas, functions and roles.
 func (c *Catalog) of(relations []*Relation) *Catalog {
 	changed := New(relations...)
-	changed.schemas, changed.functions = c.schemas, c.functions
+	changed.schemas, changed.functions, changed.access = c.schemas, c.functions, c.access
 	return changed
 }
 

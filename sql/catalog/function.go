@@ -20,6 +20,7 @@ type Function struct {
 	// SQL is the statement that created it.
 	SQL     string
 	Comment string `json:",omitempty"`
+	Rights  Rights `json:",omitzero"`
 }
 
 // Signature returns what tells f from every other function.

@@ -34,6 +34,7 @@ type Relation struct {
 	// schema is in Public.
 	SQL     string
 	Comment string `json:",omitempty"`
+	Rights  Rights `json:",omitzero"`
 	Columns []Column
 	// NextColumn is the least id that no column has had, once the columns have been altered.
 	NextColumn uint32 `json:",omitempty"`

@@ -88,9 +88,9 @@ func checkExtends(old, successor *Relation) *sqlerr.Error {
 	return nil
 }
 
-// keepComments gives r the comments of old and of the columns that they share.
-func (r *Relation) keepComments(old *Relation) {
-	r.Comment, r.Columns = old.Comment, slices.Clone(r.Columns)
+// succeed gives r the rights and the comment of old, and the comments of the columns that they share.
+func (r *Relation) succeed(old *Relation) {
+	r.Rights, r.Comment, r.Columns = old.Rights, old.Comment, slices.Clone(r.Columns)
 	for _, was := range old.Columns {
 		if i := slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == was.Name }); i >= 0 {
 			r.Columns[i].Comment = was.Comment
@@ -161,7 +161,7 @@ func (c *Catalog) Promote(successor *Relation, columns []int) *Catalog {
 	old := c.Relation(successor.Replaces)
 	promoted := *successor
 	promoted.ID, promoted.Name, promoted.Replaces, promoted.Creating = old.ID, old.Name, 0, false
-	promoted.keepComments(old)
+	promoted.succeed(old)
 	after := c.Without(successor).With(&promoted)
 	for _, reader := range c.Readers(old) {
 		reader = reader.rescanning(old.ID, columns)

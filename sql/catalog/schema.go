@@ -21,6 +21,7 @@ const (
 type Schema struct {
 	Name    string
 	Comment string `json:",omitempty"`
+	Rights  Rights `json:",omitzero"`
 }
 
 // Name is what tells a relation from every other.
@@ -79,6 +80,9 @@ func (c *Catalog) AddSchema(s Schema) (*Catalog, error) {
 	case c.HasSchema(s.Name):
 		return nil, sqlerr.New(sqlerr.DuplicateSchema, "schema %q already exists", s.Name)
 	}
+	if s.Name == Public && s.Rights.Grants == nil {
+		s.Rights.Grants = Grants{} // only the original is open to all
+	}
 	return c.WithSchemas(append(slices.Clone(c.schemas), s)), nil
 }
 
@@ -93,6 +97,9 @@ func (c *Catalog) WithoutSchemas(names ...string) *Catalog {
 	functions := maps.Clone(c.functions)
 	maps.DeleteFunc(functions, func(_ string, f *Function) bool { return slices.Contains(names, f.Schema) })
 	kept := slices.DeleteFunc(slices.Clone(c.schemas), func(s Schema) bool { return slices.Contains(names, s.Name) })
+	for _, name := range names {
+		c = c.moveDefaults(name, "")
+	}
 	return c.WithSchemas(kept).WithFunctions(functions)
 }
 
@@ -101,7 +108,9 @@ func (c *Catalog) RenameSchema(from, to string, rewrite Rewrite) (*Catalog, erro
 	if err := c.CheckSchema(from); err != nil {
 		return nil, err
 	}
-	after, err := c.AddSchema(Schema{Name: to, Comment: c.schemas[c.schemaIndex(from)].Comment})
+	renamed := c.schemas[c.schemaIndex(from)]
+	renamed.Name, renamed.Rights.Grants = to, c.SchemaObject(from).Granted()
+	after, err := c.AddSchema(renamed)
 	for _, f := range c.functions {
 		if f.Schema == from && err == nil {
 			after, err = after.MoveFunction(f, to)
@@ -114,7 +123,7 @@ func (c *Catalog) RenameSchema(from, to string, rewrite Rewrite) (*Catalog, erro
 	for _, r := range c.In(from) {
 		names[r.ID] = Name{to, r.Name}
 	}
-	return after.WithoutSchemas(from).Rename(names, rewrite)
+	return after.moveDefaults(from, to).WithoutSchemas(from).Rename(names, rewrite)
 }
 
 // CommentSchema returns the catalog in which a schema has that comment.

@@ -101,6 +101,6 @@ func (c *Catalog) Redefine(old, view *Relation) (*Catalog, error) {
 	}
 	redefined := *view
 	redefined.ID, redefined.Rows, redefined.Failures = old.ID, old.Rows, old.Failures
-	redefined.keepComments(old)
+	redefined.succeed(old)
 	return c.With(&redefined), nil
 }

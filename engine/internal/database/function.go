@@ -21,7 +21,7 @@ func (db *DB) CreateFunction(ctx context.Context, by Caller, f *catalog.Function
 		case old != nil && old.Result != f.Result:
 			return sqlerr.New(sqlerr.InvalidFunctionDefinition, "cannot change return type of existing function").WithHint("Use DROP FUNCTION %s first.", f.Signature())
 		case old != nil:
-			f.Comment = old.Comment
+			f.Comment, f.Rights = old.Comment, old.Rights
 		}
 		functions[f.Signature()] = f
 		return nil

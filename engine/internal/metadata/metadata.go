@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"reflect"
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/sql/catalog"
@@ -18,10 +18,11 @@ import (
 // The database's own tables. They lie in the store beside all others and commit
 // with them, as JSON in vnode 0.
 const (
-	epochTable    plan.TableID = 1 // one Record
-	catalogTable  plan.TableID = 2 // each catalog.Relation, by id
-	functionTable plan.TableID = 8 // each catalog.Function, by a hash of its signature
-	schemaTable   plan.TableID = 9 // one list of catalog.Schema, once that has been changed
+	epochTable    plan.TableID = 1  // one Record
+	catalogTable  plan.TableID = 2  // each catalog.Relation, by id
+	functionTable plan.TableID = 8  // each catalog.Function, by a hash of its signature
+	schemaTable   plan.TableID = 9  // one list of catalog.Schema, once that has been changed
+	accessTable   plan.TableID = 15 // one catalog.Access, likewise
 
 	// ReservedIDs is the last id that no relation or table of a user's gets.
 	ReservedIDs = 15
@@ -90,6 +91,9 @@ func Load(snapshot *storage.Snapshot) (State, error) {
 		return State{}, fmt.Errorf("reading the functions: %w", err)
 	}
 	c, err := loadSchemas(snapshot, catalog.New(relations...).WithFunctions(functions))
+	if err == nil {
+		c, err = loadAccess(snapshot, c)
+	}
 	return State{last, c}, err
 }
 
@@ -105,8 +109,13 @@ func Seal(store *storage.Store, record Record, before, after *catalog.Catalog) (
 		if err := storeFunctions(shard.Table(functionTable), before.Functions(), after.Functions()); err != nil {
 			return nil, err
 		}
-		if !slices.Equal(before.Schemas(), after.Schemas()) {
+		if !reflect.DeepEqual(before.Schemas(), after.Schemas()) {
 			if err := putJSON(shard.Table(schemaTable), storage.Key{}.Start(0), after.Schemas()); err != nil {
+				return nil, err
+			}
+		}
+		if before.Access() != after.Access() {
+			if err := putJSON(shard.Table(accessTable), storage.Key{}.Start(0), after.Access()); err != nil {
 				return nil, err
 			}
 		}
@@ -199,6 +208,18 @@ func loadSchemas(snapshot *storage.Snapshot, c *catalog.Catalog) (*catalog.Catal
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the schemas: %w", err)
+	}
+	return c, nil
+}
+
+// loadAccess returns c with the stored roles, if they have ever been changed.
+func loadAccess(snapshot *storage.Snapshot, c *catalog.Catalog) (*catalog.Catalog, error) {
+	err := snapshot.Each(accessTable, func(_ storage.Key, stored []byte) error {
+		c = c.WithAccess(&catalog.Access{})
+		return json.Unmarshal(stored, c.Access())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the roles: %w", err)
 	}
 	return c, nil
 }

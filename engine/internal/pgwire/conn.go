@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"runtime/debug"
 	"sync/atomic"
@@ -19,6 +20,9 @@ type conn struct {
 	id      uint32
 	secret  [4]byte
 	running atomic.Pointer[context.CancelFunc] // what a CancelRequest calls
+
+	// certificate is the one that the client was shown, or nil without TLS.
+	certificate *tls.Certificate
 
 	session    Session
 	statements map[string]*prepared

@@ -16,7 +16,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/goleak"
 
+	"github.com/weirdb/weir/engine/internal/access"
 	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 	"github.com/weirdb/weir/sql/types/datetime"
@@ -48,6 +50,9 @@ type fake struct {
 	settings map[string]string
 }
 
+// openDoor asks nobody for a password.
+var openDoor = &access.Door{Catalog: func() *catalog.Catalog { return catalog.New() }, Trusting: true}
+
 func startFake(t *testing.T, limits limits) *fake {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -57,7 +62,7 @@ func startFake(t *testing.T, limits limits) *fake {
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() {
-		served <- newServer(f, f.budget, slog.New(slog.NewTextHandler(f, nil)), limits).serve(ctx, countingListener{listener, f})
+		served <- newServer(f, openDoor, f.budget, slog.New(slog.NewTextHandler(f, nil)), limits).serve(ctx, countingListener{listener, f})
 	}()
 	f.stop = sync.OnceFunc(func() {
 		cancel()

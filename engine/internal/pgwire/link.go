@@ -38,10 +38,11 @@ const (
 // link is a client's socket: it buffers output, and turns a hang-up into the end
 // of a context and the end of that context into failing reads and writes.
 type link struct {
-	socket net.Conn
-	ctx    context.Context
-	cancel context.CancelFunc
-	detach func() bool // keeps the end of ctx from touching the socket
+	// socket is raw, or TLS over it. It is raw that is closed, since TLS would wait to say goodbye.
+	socket, raw net.Conn
+	ctx         context.Context
+	cancel      context.CancelFunc
+	detach      func() bool // keeps the end of ctx from touching the socket
 
 	// patience, if set, says how long a read or a write may wait for the client, or 0 for
 	// ever. After that the link is abandoned, and its context ends.
@@ -50,6 +51,8 @@ type link struct {
 	abandoned atomic.Bool
 
 	tab tab
+	// fixed is what the link holds besides its tab.
+	fixed int64
 
 	in *bufio.Reader
 	// out is whole messages that are yet to be written. It starts at chunk if
@@ -64,7 +67,7 @@ type link struct {
 }
 
 func newLink(ctx context.Context, socket net.Conn, m *memory) *link {
-	l := &link{socket: socket, tab: tab{memory: m}, watched: make(chan struct{})}
+	l := &link{socket: socket, raw: socket, fixed: linkBytes, tab: tab{memory: m}, watched: make(chan struct{})}
 	l.in, l.out = bufio.NewReaderSize(l, readBytes), l.small[:0]
 	m.account.Add(linkBytes)
 	l.ctx, l.cancel = context.WithCancel(ctx)
@@ -142,7 +145,7 @@ func (l *link) flush() {
 	}
 	if _, err := l.socket.Write(l.out); err != nil {
 		l.cancel()
-		_ = l.socket.Close()
+		_ = l.raw.Close()
 	}
 	l.out = l.buffer()[:0]
 }
@@ -240,9 +243,9 @@ func (l *link) sendLast(message pgproto3.BackendMessage) {
 func (l *link) close() {
 	l.detach()
 	l.cancel()
-	_ = l.socket.Close()
+	_ = l.raw.Close()
 	l.out = nil
 	l.shrink()
 	l.tab.give(l.tab.held)
-	l.tab.account.Add(-linkBytes)
+	l.tab.account.Add(-l.fixed)
 }

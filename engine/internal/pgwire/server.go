@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weirdb/weir/engine/internal/access"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -21,7 +22,7 @@ type limits struct {
 	// sessions is the number of clients served at once. As many sockets again may
 	// be starting up, so that a full server can still refuse and still cancel.
 	sessions int
-	// startup is the time that a socket gets to say who it is.
+	// startup is the time that a socket gets to say who it is, and to prove it.
 	startup time.Duration
 	// statements and portals bound one connection's prepared objects. Drivers
 	// cache a few hundred statements and seldom have two portals open.
@@ -42,12 +43,13 @@ const acceptPause = 100 * time.Millisecond
 // Serve answers the clients of listener until ctx ends, and then returns nil, or
 // until the listener fails. Either way it closes the listener, cancels what is
 // running, tells each client why it is cut off, and waits for every connection.
-func Serve(ctx context.Context, listener net.Listener, backend Backend, b *budget.Budget, log *slog.Logger) error {
-	return newServer(backend, b, log, defaultLimits).serve(ctx, listener)
+func Serve(ctx context.Context, listener net.Listener, backend Backend, door *access.Door, b *budget.Budget, log *slog.Logger) error {
+	return newServer(backend, door, b, log, defaultLimits).serve(ctx, listener)
 }
 
 type server struct {
 	backend Backend
+	door    *access.Door
 	log     *slog.Logger
 	limits  limits
 	memory  *memory
@@ -57,8 +59,8 @@ type server struct {
 	lastID   uint32
 }
 
-func newServer(backend Backend, b *budget.Budget, log *slog.Logger, limits limits) *server {
-	return &server{backend: backend, log: log, limits: limits, memory: newMemory(b), sessions: map[uint32]*conn{}}
+func newServer(backend Backend, door *access.Door, b *budget.Budget, log *slog.Logger, limits limits) *server {
+	return &server{backend: backend, door: door, log: log, limits: limits, memory: newMemory(b), sessions: map[uint32]*conn{}}
 }
 
 func (s *server) serve(ctx context.Context, listener net.Listener) error {

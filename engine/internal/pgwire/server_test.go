@@ -153,7 +153,7 @@ func TestServeReportsAFailedListener(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = listener.Close()
-	if err := Serve(t.Context(), listener, &fake{}, budget.New(256<<20), slog.Default()); !errors.Is(err, net.ErrClosed) {
+	if err := Serve(t.Context(), listener, &fake{}, openDoor, budget.New(256<<20), slog.Default()); !errors.Is(err, net.ErrClosed) {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -31,7 +31,7 @@ const (
 // c.session nil if the client came only to cancel another's statement.
 func (c *conn) start() error {
 	_ = c.socket.SetReadDeadline(time.Now().Add(c.server.limits.startup))
-	var declined []uint32
+	var requested []uint32
 	for {
 		packet, err := c.readStartupPacket()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -47,14 +47,19 @@ func (c *conn) start() error {
 			}
 			return nil
 		case code == sslCode || code == gssCode:
-			if slices.Contains(declined, code) {
-				return violation("encryption was requested again after it was declined")
+			if slices.Contains(requested, code) || c.certificate != nil {
+				return violation("encryption was requested again")
 			}
-			declined = append(declined, code)
+			requested = append(requested, code)
+			if code == sslCode && c.server.door.Certificate != nil {
+				if err := c.encrypt(); err != nil {
+					return err
+				}
+				continue
+			}
 			c.out = append(c.out, 'N')
 			c.flush()
 		case code>>16 == 3:
-			_ = c.socket.SetReadDeadline(time.Time{})
 			return c.connect(packet)
 		default:
 			return sqlerr.Unsupported("protocol version %d.%d", code>>16, code&0xffff).
@@ -71,7 +76,7 @@ func (c *conn) readStartupPacket() ([]byte, error) {
 	}
 	if length < 8 || length > maxStartupBytes {
 		return nil, violation("invalid length of start-up message").
-			WithHint("This port speaks the PostgreSQL protocol, without TLS.")
+			WithHint("This port speaks the PostgreSQL protocol, in which TLS starts with an SSLRequest.")
 	}
 	packet := make([]byte, length-4)
 	_, err := io.ReadFull(c.link, packet)
@@ -106,6 +111,12 @@ func (c *conn) connect(packet []byte) error {
 	if user == "" {
 		return sqlerr.New(sqlerr.InvalidAuthorization, "the start-up message names no user")
 	}
+	if err := c.authenticate(user); errors.Is(err, os.ErrDeadlineExceeded) {
+		return violation("the login did not finish within %v", c.server.limits.startup)
+	} else if err != nil {
+		return err
+	}
+	_ = c.socket.SetReadDeadline(time.Time{})
 	_, _ = rand.Read(c.secret[:]) // it never fails
 	if err := c.server.admit(c); err != nil {
 		return err

@@ -19,8 +19,8 @@ import (
 
 // The one database, and the user of a client that names none.
 const (
-	Database    = "dev"
-	DefaultUser = "root"
+	Database    = catalog.DatabaseName
+	DefaultUser = catalog.RootName
 )
 
 // Backend opens sessions on a database.
@@ -36,6 +36,9 @@ type Backend struct {
 func NewBackend(db *database.DB) *Backend {
 	return &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits), lastLeftover: dropLeftovers(db)}
 }
+
+// Catalog returns that of the latest commit.
+func (b *Backend) Catalog() *catalog.Catalog { return latest(b.DB) }
 
 // session belongs to one goroutine.
 type session struct {
