@@ -94,6 +94,8 @@ func (j *backupJob) do(ctx context.Context, to backup.Location) (_ BackupRun, m 
 
 	j.run = &BackupRun{Destination: to.String(), Started: time.Now()}
 	b.update(func() { b.runs = append(slices.Delete(b.runs, 0, max(0, len(b.runs)+1-keptBackups)), j.run) })
+	ctx, end := j.trace(ctx)
+	defer func() { end(err) }()
 	if m, err = j.write(ctx, to); err == nil {
 		j.record(ctx, m)
 	}
@@ -134,17 +136,26 @@ func (j *backupJob) write(ctx context.Context, to backup.Location) (*backup.Mani
 			j.run.Bytes += f.Size
 		}
 	})
-	return w.Write(backup.Source{
-		Checkpoint: checkpoint, Epoch: uint64(record.Epoch), Taken: taken,
-		Hashes: j.db.backups.hashes, Step: j.step, Progress: j.reporter(),
+	var m *backup.Manifest
+	err = j.db.Telemetry().Step(ctx, "copy", func(context.Context) (err error) {
+		m, err = w.Write(backup.Source{
+			Checkpoint: checkpoint, Epoch: uint64(record.Epoch), Taken: taken,
+			Hashes: j.db.backups.hashes, Step: j.step, Progress: j.reporter(),
+		})
+		return err
 	})
+	return m, err
 }
 
 // checkpoint takes no permit: it does next to no I/O, and may have to wait for a commit.
-func (j *backupJob) checkpoint(ctx context.Context) (*storage.Checkpoint, error) {
+func (j *backupJob) checkpoint(ctx context.Context) (c *storage.Checkpoint, err error) {
 	db := j.db
 	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: j.by.Name, Kind: "checkpoint", Object: "the store", Holders: db.holdup}))
-	return db.Store.Checkpoint(ctx)
+	err = db.Telemetry().Step(ctx, "checkpoint", func(ctx context.Context) (err error) {
+		c, err = db.Store.Checkpoint(ctx)
+		return err
+	})
+	return c, err
 }
 
 func (j *backupJob) step(ctx context.Context, io func() error) error {

@@ -93,6 +93,7 @@ func (db *DB) commit(e *epoch) (wrote bool, err error) {
 			return false, err
 		}
 	}
+	db.observeEnd(e, nil)
 	db.versions.publish(version)
 	if edited || e.after.Paused != e.before.Paused {
 		db.couriers.Follow(db.ctx, e.after)
@@ -121,6 +122,7 @@ func (db *DB) write(e *epoch) (*storage.Snapshot, error) {
 		return []string{cmp.Or(db.Store.Trouble(), errors.New("the disk")).Error()}
 	}}))
 	summary := EpochSummary{Epoch: id, Ended: e.ended, Sealed: time.Now()}
+	db.observeWrite(e, &summary)
 	dropped, err := metadata.Seal(db.Store, e.after.Record, e.before.Catalog, e.after.Catalog)
 	if err == nil {
 		summary.Committed, err = db.Store.Commit(id, dropped)

@@ -20,6 +20,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/engine/internal/metadata"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/engine/internal/watchdog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -27,7 +28,7 @@ import (
 	"github.com/weirdb/weir/storage/budget"
 )
 
-// Options configure a DB. SpillThreshold, Paused, Schedule, FS and SecretKeys are optional.
+// Options configure a DB. SpillThreshold, Paused, Schedule, FS, SecretKeys and Telemetry are optional.
 type Options struct {
 	Memory             int64
 	Parallelism        int
@@ -40,6 +41,7 @@ type Options struct {
 	Logger             *slog.Logger
 	FS                 vfs.FS
 	SecretKeys         []string
+	Telemetry          *telemetry.Recorder
 }
 
 // DB is an open database. It is safe for concurrent use.
@@ -62,6 +64,7 @@ type DB struct {
 	queue      queue
 	versions   versions
 	history    history
+	underway   underway
 	// jobs numbers the background jobs.
 	jobs    atomic.Uint64
 	backups backups

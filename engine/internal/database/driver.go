@@ -54,7 +54,7 @@ func (d *driver) runGraph() error {
 	coordinator := barrier.NewCoordinator(d.committed.Epoch, db.options.BarrierInterval)
 	first := d.endEpoch(coordinator.Inject(time.Now()), d.takeRequests(true), true)
 	graph, err := dataflow.Start(dataflow.Config{
-		Store: db.Store, Waits: db.Waits, Logger: db.options.Logger, Progress: &db.Progress,
+		Store: db.Store, Waits: db.Waits, Logger: db.options.Logger, Progress: &db.Progress, Telemetry: db.Telemetry(),
 		Parallelism: db.options.Parallelism, NewSource: db.connectors.NewSource,
 		Epoch: first.after.Epoch, Now: first.after.Now, Paused: first.after.Paused,
 	}, first.after.Catalog, first.barrier.Change.Switch)

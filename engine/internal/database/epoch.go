@@ -41,6 +41,7 @@ func (d *driver) endEpoch(id barrier.Epoch, requests []*request, running bool) *
 	}
 	e.barrier.Now, e.barrier.Paused = e.after.Now, e.after.Paused
 	e.barrier.Delivered = d.db.delivered()
+	d.db.observeBarrier(e)
 	d.open = append(d.open, e)
 	return e
 }

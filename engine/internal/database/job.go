@@ -198,11 +198,13 @@ func (j *job) withdrawAfter(ctx context.Context, err error) error {
 }
 
 // finish outlasts brokers that are down, abandoned epochs, a full disk and a pause.
-func (j *job) finish(ctx context.Context) error {
+func (j *job) finish(ctx context.Context) (err error) {
+	ctx, end := j.trace(ctx)
+	defer func() { end(err) }()
 	for {
-		err := j.catchUp(ctx)
+		err := j.db.Telemetry().Step(ctx, "catch up", j.catchUp)
 		if err == nil {
-			err = j.complete(ctx)
+			err = j.db.Telemetry().Step(ctx, "complete", j.complete)
 		}
 		if final := (verdict{}); err == nil || errors.As(err, &final) || errors.As(err, new(*waits.TimeoutError)) {
 			return timedOut(err)

@@ -89,6 +89,7 @@ func (d *driver) abandon(cause error) (forced []*request) {
 		failure = errAbandoned(cause)
 	}
 	for _, e := range d.open {
+		d.db.observeEnd(e, cause)
 		for _, r := range e.requests {
 			if r.forced {
 				forced = append(forced, r)

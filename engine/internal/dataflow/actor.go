@@ -51,6 +51,7 @@ type actor struct {
 
 	sealed    atomic.Uint64 // the last epoch
 	processed *atomic.Int64
+	meter     *meter
 	// switched is set in the roots of a relation whose contents have just been replaced.
 	switched *Switch
 
@@ -82,11 +83,13 @@ type stage struct {
 	inputs  []operators.Watermarks
 	promise *promise
 	feeds   feeds
+	dial    *dial
 }
 
 // flush ends an epoch, and then lets the inputs' watermarks pass.
 func (s *stage) flush(e operators.Epoch, runs bool) error {
 	if e.Watermarks, e.Owes = s.inputs, s.feeds.owes; runs {
+		s.dial.flushing(s.inputs)
 		if err := s.operator.Flush(e, s.out); err != nil {
 			return err
 		}
@@ -187,13 +190,15 @@ func (a *actor) idle(ctx context.Context) error {
 	}
 	isReady, err := a.inbox.wait(ctx, ready)
 	if isReady {
-		err = a.source.Poll()
+		err = a.meter.poll(a.source)
 		a.behind.Store(a.source.Behind())
 	}
 	return err
 }
 
 func (a *actor) endEpoch(b *Barrier) error {
+	a.beginBarrier(b)
+	defer a.endBarrier(b)
 	a.now, a.epoch = b.Now, b.Epoch
 	if err := a.flush(b); err != nil {
 		return err
@@ -225,7 +230,7 @@ func (a *actor) flush(b *Barrier) error {
 			return err
 		}
 	}
-	deadline := time.Now().Add(flushShare)
+	deadline := a.meter.arrived.Add(flushShare)
 	epoch := operators.Epoch{
 		ID: b.Epoch, Now: b.Now, Overdue: func() bool { return time.Now().After(deadline) },
 		CaughtUp: b.Change.CaughtUp == a.relation.ID, Delivered: b.Delivered,
@@ -280,6 +285,7 @@ func (a *actor) close() {
 	if a.entrance != nil {
 		a.entrance.close()
 	}
+	a.meter.retire()
 	a.shard.Close()
 	a.own.Close()
 	a.inbox.account.Close()

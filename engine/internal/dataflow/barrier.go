@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weirdb/weir/barrier"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 )
@@ -53,6 +54,8 @@ type Barrier struct {
 	Backfills []plan.RelationID
 	// Delivered is passed on as that of operators.Epoch.
 	Delivered map[plan.TableID]barrier.Epoch
+	// Trace is set if the epoch is traced.
+	Trace telemetry.Parent
 
 	actors []*actor
 	// attach holds the outputs that a new relation adds to running actors.

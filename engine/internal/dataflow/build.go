@@ -36,6 +36,7 @@ func (g *Graph) build(r *catalog.Relation, fresh bool) (b *builder, err error) {
 		b.job.sources = b.newActors("source", g.Parallelism)
 		for _, a := range b.job.sources {
 			b.enter(a)
+			a.meter.dial(nil)
 			if a.source, err = g.NewSource(r, a.env()); err != nil {
 				a.source = nil
 				break
@@ -77,6 +78,7 @@ func (b *builder) newActors(role string, count int) []*actor {
 	actors := make([]*actor, count)
 	for i := range actors {
 		a := &actor{name: fmt.Sprintf("%s/%s/%d", name, role, i), graph: g, relation: r, processed: g.Progress.counter(r.ID), now: g.Now, epoch: g.Epoch, paused: g.Paused, shard: g.Store.NewShard(r.Name, vnodesOf(i, count))}
+		a.meter = g.Progress.meter(a)
 		a.own = a.shard.Account(budget.Caches)
 		a.own.Set(actorBytes)
 		a.inbox = &inbox{owner: a.name, registry: g.Waits, account: a.shard.Account(budget.Flight), arrived: make(chan struct{}, 1)}
@@ -106,6 +108,7 @@ func (b *builder) fragment(root *plan.Node) ([]*actor, error) {
 		b.job.writer = a
 		b.enter(a)
 		a.countFailuresAs(0)
+		a.meter.dial(root)
 		var err error
 		a.entrance, err = newEntrance(a, b.graph.Epoch)
 		return []*actor{a}, err
@@ -131,8 +134,10 @@ func (a *actor) countFailuresAs(fragment int) {
 // actor's element of outs.
 func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) error {
 	promises := b.promises(n, len(actors))
+	dials := make([]*dial, len(actors))
 	for i, p := range promises {
-		outs[i] = p.guard(outs[i])
+		dials[i] = actors[i].meter.dial(n)
+		outs[i] = dials[i].counting(p.guard(outs[i]))
 	}
 	if exchange, ok := n.Op.(*plan.Exchange); ok {
 		return b.exchange(n.Inputs[0], exchange, actors, outs, promises)
@@ -149,7 +154,7 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 		if err != nil {
 			return err
 		}
-		stages[i] = stage{operator: op, out: b.graph.interrupting(b.checked(n, outs[i])), backfill: upstream != nil, feeds: make(feeds, len(n.Inputs))}
+		stages[i] = stage{operator: op, out: b.graph.interrupting(b.checked(n, outs[i])), backfill: upstream != nil, feeds: make(feeds, len(n.Inputs)), dial: dials[i]}
 		err = b.follow(&stages[i], n, i, len(actors))
 		if a.stages = append(a.stages, stages[i]); err != nil {
 			return err
@@ -179,7 +184,7 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 func into(stages []stage, port operators.Port) []operators.Output {
 	inputs := make([]operators.Output, len(stages))
 	for i, s := range stages {
-		inputs[i] = operators.OutputFunc(func(b *batch.Batch) error { return s.operator.Push(port, b, s.out) })
+		inputs[i] = operators.OutputFunc(func(b *batch.Batch) error { return s.dial.push(s.operator, port, b, s.out) })
 	}
 	return inputs
 }
@@ -226,6 +231,7 @@ func (b *builder) connect(sender *actor, n *plan.Node, receivers []*actor, input
 	o := &output{ctx: b.graph.ctx, consumer: b.job.relation.ID, types: n.Types(), watermarked: len(n.Watermarks) > 0}
 	for i, a := range receivers {
 		o.lanes = append(o.lanes, lane{edge: a.inbox.connect(sender.name, inputs[i])})
+		o.lanes[i].edge.stall = stall{sender.meter, o.consumer}
 		promises[i].listen(o.lanes[i].edge)
 	}
 	return o

@@ -113,7 +113,8 @@ func (e *entrance) close() {
 func (b *builder) deliverTo(writer *actor) {
 	sink := b.job.relation
 	for _, sender := range b.job.roots {
-		e := writer.inbox.invite(sender.name, writer.entrance.inlet(writer, sink), sink.ID, b.graph.Epoch)
+		e := writer.inbox.invite(sender.name, writer.meter.root().timing(writer.entrance.inlet(writer, sink)), sink.ID, b.graph.Epoch)
+		e.stall = stall{sender.meter, sink.Into.Table}
 		sender.outputs = append(sender.outputs, &output{ctx: b.graph.ctx, consumer: sink.Into.Table, types: sink.Plan.Types(), lanes: []lane{{edge: e}}})
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -26,6 +27,7 @@ type Config struct {
 	Waits       *waits.Registry
 	Logger      *slog.Logger
 	Progress    *Progress
+	Telemetry   *telemetry.Recorder
 	Parallelism int
 	// Epoch is that of the first barrier.
 	Epoch barrier.Epoch

@@ -44,6 +44,7 @@ type edge struct {
 	input operators.Output
 	// credited wakes the sender.
 	credited chan struct{}
+	stall    stall
 	// watermarks and owes came with the last barrier that the receiver took.
 	watermarks operators.Watermarks
 	owes       bool
@@ -191,6 +192,7 @@ func (e *edge) send(ctx context.Context, p *parcel) error {
 		return nil
 	}
 	defer in.registry.End(in.registry.Begin(waits.Wait{Waiter: e.sender, Kind: "backpressure", Object: "exchange", Holders: waits.Fixed(in.owner)}))
+	defer e.stall.begin()()
 	for !e.offer(p, credit) {
 		select {
 		case <-e.credited:

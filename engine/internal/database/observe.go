@@ -1,0 +1,128 @@
+package database
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/weirdb/weir/barrier"
+	"github.com/weirdb/weir/engine/internal/telemetry"
+	"github.com/weirdb/weir/operators"
+)
+
+// Telemetry returns where spans and timings go. It may be nil, which records nothing.
+func (db *DB) Telemetry() *telemetry.Recorder { return db.options.Telemetry }
+
+// Now reads the clock that now() follows.
+func (db *DB) Now() time.Time { return db.options.Clock() }
+
+// BarrierInterval returns how long an epoch lasts when there is no backlog.
+func (db *DB) BarrierInterval() time.Duration { return db.options.BarrierInterval }
+
+// underway is the epochs that have ended and not committed, oldest first, for any goroutine to see.
+type underway struct {
+	mu     sync.Mutex
+	epochs []*passage
+}
+
+// passage is one epoch's way from its barrier to its commit.
+type passage struct {
+	epoch *epoch
+	trace telemetry.Epoch
+	// written is set once the store is being written. Only the committer reads what it points to.
+	written *EpochSummary
+}
+
+// Pending is an epoch that has ended and not committed.
+type Pending struct {
+	Epoch barrier.Epoch
+	// Age counts from its barrier.
+	Age time.Duration
+	// Writing is set once every actor has sealed it.
+	Writing bool
+}
+
+// Pending returns the oldest such epoch, or the zero Pending.
+func (db *DB) Pending() Pending {
+	u := &db.underway
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if len(u.epochs) == 0 {
+		return Pending{}
+	}
+	p := u.epochs[0]
+	return Pending{Epoch: p.epoch.after.Epoch, Age: time.Since(p.epoch.ended), Writing: p.written != nil}
+}
+
+// observeBarrier is called before an epoch's barrier is sent.
+func (db *DB) observeBarrier(e *epoch) {
+	p := &passage{epoch: e, trace: db.Telemetry().Epoch(uint64(e.after.Epoch), e.ended)}
+	e.barrier.Trace = p.trace.Parent()
+	u := &db.underway
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.epochs = append(u.epochs, p)
+}
+
+// observeWrite is called as an epoch's commit begins, with the summary that it goes on to fill.
+func (db *DB) observeWrite(e *epoch, summary *EpochSummary) {
+	u := &db.underway
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if i := u.index(e); i >= 0 {
+		u.epochs[i].written = summary
+	}
+}
+
+// observeEnd is called once an epoch has committed, or with the reason why it never will.
+func (db *DB) observeEnd(e *epoch, err error) {
+	u := &db.underway
+	u.mu.Lock()
+	i := u.index(e)
+	if i < 0 {
+		u.mu.Unlock()
+		return
+	}
+	p := u.epochs[i]
+	u.epochs = slices.Delete(u.epochs, i, i+1)
+	u.mu.Unlock()
+	if s := p.written; s != nil && err == nil {
+		p.trace.Committed(telemetry.Commit{Ended: s.Ended, Sealed: s.Sealed, Durable: s.Durable, Keys: int64(s.Keys), Bytes: int64(s.Bytes)})
+	}
+	p.trace.End(err)
+}
+
+func (u *underway) index(e *epoch) int {
+	return slices.IndexFunc(u.epochs, func(p *passage) bool { return p.epoch == e })
+}
+
+// trace begins the span of a relation's catching up.
+func (j *job) trace(ctx context.Context) (_ context.Context, end func(error)) {
+	r := j.relation
+	ctx, span := j.db.Telemetry().Job(ctx, "backfill")
+	return ctx, func(err error) {
+		if span.IsRecording() {
+			span.SetAttributes(attribute.Stringer("weir.relation", r.FullName()), attribute.Bool("weir.rebuild", r.Replaces != 0))
+			v := j.db.Pin()
+			defer v.Release()
+			if rows, _, err := operators.BackfillProgress(v.Snapshot, r.Plan); err == nil {
+				span.SetAttributes(attribute.Int64("weir.backfilled_rows", rows))
+			}
+		}
+		telemetry.End(span, err)
+	}
+}
+
+// trace begins the span of a backup.
+func (j *backupJob) trace(ctx context.Context) (_ context.Context, end func(error)) {
+	ctx, span := j.db.Telemetry().Job(ctx, "backup")
+	return ctx, func(err error) {
+		span.SetAttributes(
+			attribute.String("weir.backup.id", j.run.ID), attribute.Bool("weir.backup.scheduled", j.scheduled), attribute.Int64("weir.epoch", j.run.Epoch),
+			attribute.Int64("weir.backup.bytes", j.run.Bytes), attribute.Int64("weir.backup.copied_bytes", j.run.Copied))
+		telemetry.End(span, err)
+	}
+}
