@@ -39,6 +39,7 @@ type Connector struct {
 
 	// stopped counts the Sources that hold a stop. While any does, all stand still.
 	stopped atomic.Int32
+	rows    atomic.Int64
 	pace    pace
 	group   group
 
@@ -130,5 +131,8 @@ func (c *Connector) eachSource(f func(*Source)) {
 
 // sawEnd notes that a partition held no more than end at some time.
 func (c *Connector) sawEnd(partition int32, end int64, at time.Time) {
-	c.locked(func() { c.sightings[partition] = c.sightings[partition].add(sighting{end, at}) })
+	c.locked(func() { c.sightings[partition] = c.sightings[partition].add(sighting{end: end, at: at}) })
 }
+
+// Rows counts the rows that the Sources have decoded. Readers that are level share one decoding.
+func (c *Connector) Rows() int64 { return c.rows.Load() }

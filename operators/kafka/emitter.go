@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/eventtime"
@@ -24,6 +25,8 @@ type emitter struct {
 	readers map[plan.TableID]reader
 	// judge is set if the relation has a watermark.
 	judge *eventtime.Judge
+	// emitted, if set, counts the rows.
+	emitted *atomic.Int64
 
 	// audience are the readers that rows is for.
 	audience []plan.TableID
@@ -123,6 +126,9 @@ func (e *emitter) full() bool {
 func (e *emitter) emit() error {
 	if e.rows.Len() == 0 {
 		return nil
+	}
+	if e.emitted != nil {
+		e.emitted.Add(int64(e.rows.Len()))
 	}
 	for _, id := range e.audience {
 		r := e.readers[id]

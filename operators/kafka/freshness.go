@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ const maxSightings = 32
 type sighting struct {
 	end int64
 	at  time.Time
+	// first is when that end was first seen. add sets it.
+	first time.Time
 }
 
 // sightings ascend in both end and time. They are not stored.
@@ -24,12 +27,13 @@ type sightings []sighting
 // add keeps the recent past finely and the distant past coarsely: when there are too
 // many, it drops the one that leaves the least gap for its age.
 func (s sightings) add(seen sighting) sightings {
+	seen.first = seen.at
 	switch last := len(s) - 1; {
 	case last >= 0 && (seen.end < s[last].end || seen.at.Before(s[last].at)):
 		s[last].end = max(s[last].end, seen.end)
 		return s
 	case last >= 0 && seen.end == s[last].end:
-		s[last] = seen
+		s[last].at = seen.at
 		return s
 	case len(s) < maxSightings:
 		return append(s, seen)
@@ -69,7 +73,27 @@ type Freshness struct {
 	// Through is a time before which they lack no record. It is zero if none is known.
 	Through time.Time
 	// Lag sums, over the partitions, the offsets ahead of the last reader. It may be Unknown.
-	Lag int64
+	Lag     int64
+	Laggard Laggard
+}
+
+// Laggard is the partition whose unread records have been known of for longest.
+type Laggard struct {
+	Partition int32
+	Lag       int64
+	// Waited is 0 if no record is unread.
+	Waited time.Duration
+}
+
+// Head stands, as a reader, for the one that has come furthest.
+const Head plan.TableID = 0
+
+// waited returns for how long there have been sightings beyond an offset.
+func (s sightings) waited(offset int64, now time.Time) time.Duration {
+	if i := slices.IndexFunc(s, func(seen sighting) bool { return seen.end > offset }); i >= 0 {
+		return now.Sub(s[i].first)
+	}
+	return 0
 }
 
 // AddLag adds lags, either of which may be Unknown.
@@ -95,13 +119,16 @@ func (c *Connector) Freshness(snapshot *storage.Snapshot, now time.Time, readers
 	if why := st.firstStop(); why != nil && (why.Cause == recreated || why.Cause == truncated) {
 		seen = nil // they are of another log than the offsets
 	}
-	f := Freshness{Through: now}
+	f, asked := Freshness{Through: now}, time.Now()
 	for id := range int32(max(st.topic.Partitions, count)) {
 		p, s, lag := st.partitions[id], seen[id], int64(0)
 		for _, reader := range readers {
 			at := p.placeOf(reader)
 			if len(s) > 0 {
-				lag = max(lag, s[len(s)-1].end-at.Offset)
+				one := Laggard{Partition: id, Lag: s[len(s)-1].end - at.Offset, Waited: s.waited(at.Offset, asked)}
+				if lag = max(lag, one.Lag); cmp.Or(cmp.Compare(one.Waited, f.Laggard.Waited), cmp.Compare(one.Lag, f.Laggard.Lag)) > 0 {
+					f.Laggard = one
+				}
 			}
 			if at.Leg < len(p.Jumps) {
 				at = &place{Offset: -1, Time: at.Time} // its offsets may be of another log too

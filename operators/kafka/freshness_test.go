@@ -13,7 +13,7 @@ func TestSightingsNeverOverstateHowFarACursorHasRead(t *testing.T) {
 		var s sightings
 		start := time.Now()
 		for end := range int64(records + 1) {
-			s = s.add(sighting{end, start.Add(time.Duration(end) * time.Second)})
+			s = s.add(sighting{end: end, at: start.Add(time.Duration(end) * time.Second)})
 		}
 		time.Sleep(records * time.Second)
 		now := time.Now()
@@ -27,7 +27,7 @@ func TestSightingsNeverOverstateHowFarACursorHasRead(t *testing.T) {
 			}
 		}
 
-		onlyNow := sightings{{100, now}}
+		onlyNow := sightings{{end: 100, at: now}}
 		for dated, want := range map[time.Time]time.Time{start: start, now.Add(time.Hour): {}} {
 			if got := onlyNow.through(&place{Offset: 50, Time: dated.UnixMilli()}, now); !got.Equal(want) {
 				t.Errorf("after a record of %v got %v; want %v", dated, got, want)

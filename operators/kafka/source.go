@@ -71,6 +71,7 @@ func (c *Connector) NewSource(env operators.Env) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	emitter.emitted = &c.rows
 	s := &Source{
 		shared:   c,
 		shard:    shard,

@@ -58,6 +58,8 @@ type PartitionStatus struct {
 	Watermark operators.Watermark
 	Idle      bool
 	Late      int64
+	// Silent is for how long EndOffset has been known to be what it is.
+	Silent time.Duration
 }
 
 // GapKind is a way in which a partition was not read straight through. It is stored.
@@ -98,12 +100,13 @@ func (c *Connector) Status(snapshot *storage.Snapshot) (Status, error) {
 	if status.Group, err = c.groupStatus(); err != nil {
 		status.GroupError = err.Error()
 	}
-	ends := map[int32]int64{}
+	ends, silent := map[int32]int64{}, map[int32]time.Duration{}
 	var postings map[int32]posting
 	c.locked(func() {
 		postings = maps.Clone(c.board.postings)
 		for id, s := range c.sightings {
-			ends[id] = s[len(s)-1].end
+			last := s[len(s)-1]
+			ends[id], silent[id] = last.end, last.at.Sub(last.first)
 		}
 		for _, a := range c.sources {
 			if a.reading && a.retrying {
@@ -133,7 +136,7 @@ func (c *Connector) Status(snapshot *storage.Snapshot) (Status, error) {
 			continue // it belonged to an earlier topic
 		}
 		shown := p.status(id, ends)
-		shown.Watermark, shown.Idle, shown.Late = p.watermark(&p.Head), postings[id].idle, p.Late
+		shown.Watermark, shown.Idle, shown.Late, shown.Silent = p.watermark(&p.Head), postings[id].idle, p.Late, silent[id]
 		// An idle partition that has caught up with another does not hold it.
 		if id == 0 || shown.Watermark < status.Watermark || shown.Watermark == status.Watermark && postings[status.HeldBy].idle && !shown.Idle {
 			status.Watermark, status.HeldBy = shown.Watermark, id

@@ -44,3 +44,18 @@ func Since(snapshot *storage.Snapshot, root *plan.Node, from, last barrier.Epoch
 	}
 	return from + barrier.Epoch(sort.Search(int(last+1-from), recent)), failure
 }
+
+// Oldest returns the first epoch from the given one on that has changes which are not known to
+// have been delivered, and the Now of a Chunk of it. It decodes no row.
+func Oldest(snapshot *storage.Snapshot, root *plan.Node, from barrier.Epoch) (e barrier.Epoch, now int64, found bool, err error) {
+	totals, err := ReadTotals(snapshot, root.Op.(*plan.Outbox))
+	if err != nil {
+		return 0, 0, false, err
+	}
+	r := ReadFrom(root, max(from, totals.Delivered))
+	_, err = r.walk(snapshot, ^barrier.Epoch(0), func() bool { return found }, func(p page) error {
+		e, now, found = r.Epoch, p.now(), true
+		return nil
+	})
+	return e, now, found, err
+}

@@ -12,6 +12,9 @@ import (
 // the columns below, so they could otherwise double at every level.
 const maxLabelBytes = 63
 
+// Name returns the kind of the node, as Explain begins its line.
+func (n *Node) Name() string { return n.Op.name() }
+
 // Explain draws a plan as a tree, a line per node, with each node's stream key
 // if keys is set.
 func (n *Node) Explain(relation func(RelationID) string, keys bool) []string {

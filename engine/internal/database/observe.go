@@ -32,7 +32,7 @@ type underway struct {
 type passage struct {
 	epoch *epoch
 	trace telemetry.Epoch
-	// written is set once the store is being written. Only the committer reads what it points to.
+	// written is set once the store is being written. Until that is done, only its Sealed may be read.
 	written *EpochSummary
 }
 
@@ -41,8 +41,8 @@ type Pending struct {
 	Epoch barrier.Epoch
 	// Age counts from its barrier.
 	Age time.Duration
-	// Writing is set once every actor has sealed it.
-	Writing bool
+	// Writing counts from when the store began to write it, and is 0 until then.
+	Writing time.Duration
 }
 
 // Pending returns the oldest such epoch, or the zero Pending.
@@ -54,7 +54,11 @@ func (db *DB) Pending() Pending {
 		return Pending{}
 	}
 	p := u.epochs[0]
-	return Pending{Epoch: p.epoch.after.Epoch, Age: time.Since(p.epoch.ended), Writing: p.written != nil}
+	pending := Pending{Epoch: p.epoch.after.Epoch, Age: time.Since(p.epoch.ended)}
+	if p.written != nil {
+		pending.Writing = time.Since(p.written.Sealed)
+	}
+	return pending
 }
 
 // observeBarrier is called before an epoch's barrier is sent.

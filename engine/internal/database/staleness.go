@@ -23,6 +23,8 @@ type Freshness struct {
 	Source *catalog.Relation
 	// Through is that source's, and Lag the sum over all.
 	kafka.Freshness
+	// Lagging is the source of the Laggard.
+	Lagging *catalog.Relation
 }
 
 // upstream returns the feeds of r and of all whose changes reach it.
@@ -39,6 +41,9 @@ func (db *DB) Freshness(v *Version, r *catalog.Relation) (all Freshness, err err
 		}
 		if all.Source == nil || one.Through.Before(all.Through) {
 			all.Source, all.Through = f.source, one.Through
+		}
+		if one.Laggard.Waited > all.Laggard.Waited {
+			all.Lagging, all.Laggard = f.source, one.Laggard
 		}
 		all.Lag = kafka.AddLag(all.Lag, one.Lag)
 	}

@@ -38,8 +38,8 @@ type meter struct {
 	at    *dial
 	since time.Duration
 	// stalled is set while the actor waits for credit. It is one of stalls, which is by consumer.
-	stalled *window
-	stalls  map[plan.RelationID]*window
+	stalled *stopwatch
+	stalls  map[plan.RelationID]*stopwatch
 	// share is the work since the last barrier.
 	share telemetry.Share
 }
@@ -53,7 +53,7 @@ type dial struct {
 	marks operators.Watermark
 
 	// These are guarded by meter.mu.
-	busy, blocked window
+	busy, blocked stopwatch
 }
 
 // dial adds the account of a node.
@@ -140,8 +140,8 @@ func (s stall) begin() (end func()) {
 	defer m.mu.Unlock()
 	m.settle(time.Since(origin))
 	if m.stalls[s.consumer] == nil {
-		maps.DeleteFunc(m.stalls, func(_ plan.RelationID, w *window) bool { return w.share(m.since) == 0 })
-		m.stalls[s.consumer] = &window{}
+		maps.DeleteFunc(m.stalls, func(_ plan.RelationID, w *stopwatch) bool { return w.share(m.since) == 0 })
+		m.stalls[s.consumer] = &stopwatch{}
 	}
 	at := m.at
 	if m.stalled = m.stalls[s.consumer]; at == nil {

@@ -32,7 +32,7 @@ func (p *Progress) counter(id plan.RelationID) *atomic.Int64 { return &p.ledger(
 // meter returns that of a new actor, which must retire it.
 func (p *Progress) meter(a *actor) *meter {
 	l := p.ledger(a.relation.ID)
-	m := &meter{actor: a.name, plan: a.relation.Plan, ledger: l, stalls: map[plan.RelationID]*window{}}
+	m := &meter{actor: a.name, plan: a.relation.Plan, ledger: l, stalls: map[plan.RelationID]*stopwatch{}}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.meters = append(l.meters, m)

@@ -32,7 +32,9 @@ func relations(s *scan) error {
 		// Progress is the successor's. A suspended relation's own state may be unreadable.
 		working := cmp.Or(s.Catalog.Successor(r), r)
 		if working.Suspended != "" {
-			s.add(r.Name, string(r.Kind), s.state(r), nil, nil, nil, r.SQL, nil, r.Suspended, nil, nil, r.Schema)
+			if err := s.addFlowing(r, r.Name, string(r.Kind), s.state(r), nil, nil, nil, r.SQL, nil, r.Suspended, nil, nil, r.Schema); err != nil {
+				return err
+			}
 			continue
 		}
 		backfilled, _, err := operators.BackfillProgress(s.Snapshot, working.Plan)
@@ -47,10 +49,12 @@ func relations(s *scan) error {
 			continue
 		}
 		lag, through, err := s.freshness(r)
+		if err == nil {
+			err = s.addFlowing(r, r.Name, string(r.Kind), s.state(r), backfilled, failures.Count, failures.Note, r.SQL, s.db.Progress.Rows(working.ID), r.Suspended, lag, through, r.Schema)
+		}
 		if err != nil {
 			return err
 		}
-		s.add(r.Name, string(r.Kind), s.state(r), backfilled, failures.Count, failures.Note, r.SQL, s.db.Progress.Rows(working.ID), r.Suspended, lag, through, r.Schema)
 	}
 	return nil
 }
@@ -58,8 +62,9 @@ func relations(s *scan) error {
 // freshness describes the contents that a query would read. Both values are NULL if no
 // topic feeds them, or they no longer follow it.
 func (s *scan) freshness(r *catalog.Relation) (lag, through any, err error) {
-	f, err := s.db.Freshness(s.Version, r)
-	if err != nil || f.Source == nil || r.Suspended != "" {
+	standing, err := s.survey().Standing(r)
+	f := standing.Topics
+	if err != nil || f.Source == nil {
 		return nil, nil, err
 	}
 	if f.Through.IsZero() {

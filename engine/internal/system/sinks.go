@@ -34,12 +34,22 @@ func (s *scan) inwardSink(r *catalog.Relation) error {
 		connector, table = "table", op.Totals
 	}
 	totals, err := operators.ReadTally(s.Snapshot, table)
-	s.add(r.Name, connector, s.state(r), totals.Count, totals.Sum, nil, nil, nil, r.Suspended, r.Schema)
-	return err
+	if err != nil {
+		return err
+	}
+	lag, _, err := s.freshness(r)
+	if err != nil {
+		return err
+	}
+	return s.addFlowing(r, r.Name, connector, s.state(r), totals.Count, totals.Sum, nil, nil, nil, r.Suspended, r.Schema, lag)
 }
 
 func (s *scan) outwardSink(r *catalog.Relation) error {
-	b, err := s.db.Backlog(s.Version, r)
+	standing, err := s.survey().Standing(r)
+	if err != nil {
+		return err
+	}
+	b := standing.Backlog
 	state, failure := s.state(r), r.Suspended
 	if b.Err != nil && failure != "" {
 		failure += ", and " + b.Err.Error()
@@ -55,8 +65,7 @@ func (s *scan) outwardSink(r *catalog.Relation) error {
 	case b.Err != nil:
 		state = "retrying"
 	}
-	s.add(r.Name, r.Delivery.Connector, state, nil, nil, b.Sent, b.Changes, b.Bytes, failure, r.Schema)
-	return err
+	return s.addFlowing(r, r.Name, r.Delivery.Connector, state, nil, nil, b.Sent, b.Changes, b.Bytes, failure, r.Schema, known(standing.Lag()))
 }
 
 func subscriptions(s *scan) error {

@@ -38,7 +38,11 @@ func known(n int64) any {
 }
 
 func sources(s *scan) error {
-	return s.eachStatus(func(r *catalog.Relation, st kafka.Status) {
+	return s.eachConnector(func(r *catalog.Relation, _ *kafka.Connector) error {
+		st, err := s.survey().Status(r)
+		if err != nil {
+			return err
+		}
 		var heldBy any
 		if r.EventTime != nil {
 			heldBy = st.HeldBy
@@ -49,7 +53,7 @@ func sources(s *scan) error {
 		if st.State != kafka.Stopped && kafka.Paused(r) != nil {
 			st.State = "paused"
 		}
-		s.add(r.Name, st.Topic, string(st.State), int32(len(st.Partitions)), st.Offsets(), known(st.Lag), st.DeadLetters, st.DeadLettersTrimmed, st.LastError,
+		return s.addFlowing(r, r.Name, st.Topic, string(st.State), int32(len(st.Partitions)), st.Offsets(), known(st.Lag), st.DeadLetters, st.DeadLettersTrimmed, st.LastError,
 			eventTime(r, st.Watermark), heldBy, st.Late, r.Schema, st.Group, st.GroupError)
 	})
 }

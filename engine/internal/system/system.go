@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/diagnosis"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
@@ -23,9 +24,11 @@ type view struct {
 }
 
 var views = map[string]view{
-	"views":             {"name text, kind text, state text, backfilled_rows int8, error_count int8, error_sample text, definition text, processed_rows int8, reason text, lag int8, read_through timestamptz, schema text", relations},
-	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, sent_changes int8, backlog_changes int8, backlog_bytes int8, last_error text, schema text", sinks},
-	"sources":           {"name text, topic text, state text, partitions int4, offsets text, lag int8, dead_letters int8, dead_letters_trimmed int8, last_error text, watermark text, watermark_partition int4, late_records int8, schema text, consumer_group text, group_error text", sources},
+	"views":             {"name text, kind text, state text, backfilled_rows int8, error_count int8, error_sample text, definition text, processed_rows int8, reason text, lag int8, read_through timestamptz, schema text" + flowColumns, relations},
+	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, sent_changes int8, backlog_changes int8, backlog_bytes int8, last_error text, schema text, lag int8" + flowColumns, sinks},
+	"sources":           {"name text, topic text, state text, partitions int4, offsets text, lag int8, dead_letters int8, dead_letters_trimmed int8, last_error text, watermark text, watermark_partition int4, late_records int8, schema text, consumer_group text, group_error text" + flowColumns, sources},
+	"dependencies":      {"name text, kind text, schema text, input text, input_kind text, input_schema text, rows int8, backpressure float8", dependencies},
+	"operators":         {"relation text, actor text, line int4, operator text, rows_in int8, rows_out int8, busy_time interval, blocked_time interval, busy float8, backpressure float8, schema text", runningOperators},
 	"source_partitions": {"source text, partition int4, generation int8, next_offset int8, end_offset int8, lag int8, watermark text, idle bool, late_records int8, schema text", partitions},
 	"source_gaps":       {"source text, partition int4, kind text, from_offset int8, to_offset int8, recorded_at timestamptz, schema text", gaps},
 	"dead_letters":      {"source text, partition int4, offset int8, reason text, raw bytea, length int8, generation int8, recorded_at timestamptz, schema text", deadLetters},
@@ -82,6 +85,8 @@ type scan struct {
 	out   operators.Output
 	rows  *batch.Batch
 	count uint64
+	// surveyed is set by the first call of survey.
+	surveyed *diagnosis.Survey
 	// err is the first failure of the output, after which rows are dropped.
 	err error
 }
@@ -108,6 +113,8 @@ func (s *scan) add(row ...any) {
 		case int32:
 			batch.Append(c, v)
 		case int64:
+			batch.Append(c, v)
+		case float64:
 			batch.Append(c, v)
 		case time.Time:
 			batch.Append(c, v.UnixMicro())

@@ -6,16 +6,16 @@ import "time"
 // that one's work at its barrier does not come and go.
 const Recent = 2 * time.Second
 
-// window sums spans of time, and knows how much of the recent past they filled. It keeps the
+// stopwatch sums spans of time, and knows how much of the recent past they filled. It keeps the
 // sums of two periods of length Recent, and takes the earlier to have been filled evenly.
 // So it needs no timer, and costs nothing while nothing is added.
-type window struct {
+type stopwatch struct {
 	total      time.Duration
 	period     time.Duration // when this one began
 	this, last time.Duration
 }
 
-func (w *window) advance(now time.Duration) {
+func (w *stopwatch) advance(now time.Duration) {
 	if now-w.period < Recent {
 		return
 	}
@@ -27,7 +27,7 @@ func (w *window) advance(now time.Duration) {
 }
 
 // add takes a span that begins no sooner than the last one ended.
-func (w *window) add(from, to time.Duration) {
+func (w *stopwatch) add(from, to time.Duration) {
 	w.advance(to)
 	w.total += to - from
 	w.this += to - max(from, w.period)
@@ -35,7 +35,7 @@ func (w *window) add(from, to time.Duration) {
 }
 
 // share is from 0 to 1.
-func (w *window) share(now time.Duration) float64 {
+func (w *stopwatch) share(now time.Duration) float64 {
 	w.advance(now)
 	overlap := 1 - float64(now-w.period)/float64(Recent)
 	return min((float64(w.this)+float64(w.last)*overlap)/float64(Recent), 1)
