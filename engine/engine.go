@@ -3,6 +3,7 @@
 // A [DB] keeps materialized views current over tables and Kafka topics. Run SQL
 // on it with [DB.Exec] and [DB.Query], follow its changes with [DB.Subscribe], or offer
 // it to PostgreSQL clients with [DB.Serve].
+// A [ManualClock] puts its time in a test's hands.
 // [DB.Backup] copies it while it runs, and [Restore] brings it back.
 package engine
 
