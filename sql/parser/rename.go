@@ -109,6 +109,9 @@ type renamer struct {
 
 	uses    []use
 	columns []*pg.ColumnRef
+	// named and calls have every relation and function that the walk has met.
+	named []*pg.RangeVar
+	calls []*pg.FuncCall
 	// qualifiers holds the new names of the relations that the statement has, by their old ones.
 	qualifiers map[string]catalog.Name
 	// taken holds the qualifiers that stand for anything but a renamed relation, and
@@ -141,6 +144,8 @@ func (r *renamer) walk(node proto.Message, ctes []string) {
 			_, renamed := r.target(schema, name)
 			r.twins[name] = r.twins[name] || !renamed
 		}
+	case *pg.FuncCall:
+		r.calls = append(r.calls, n)
 	case *pg.RangeVar:
 		r.note(use{RangeVar: n}, ctes)
 	case *pg.RangeFunction:
@@ -188,8 +193,12 @@ func (r *renamer) walkWith(with *pg.WithClause, ctes []string) []string {
 
 func (r *renamer) note(u use, ctes []string) {
 	to, renamed := r.target(u.Schemaname, u.Relname)
+	isRelation := u.Schemaname != "" || !slices.Contains(ctes, u.Relname)
+	if isRelation {
+		r.named = append(r.named, u.RangeVar)
+	}
 	switch {
-	case renamed && (u.Schemaname != "" || !slices.Contains(ctes, u.Relname)):
+	case renamed && isRelation:
 		u.to, u.shadowed = to, slices.Contains(ctes, to.Relation)
 		r.uses, r.qualifiers[u.Relname] = append(r.uses, u), to
 	case u.Alias == nil:

@@ -25,7 +25,7 @@ type function struct {
 var functions = map[string][]function{}
 
 func init() {
-	for _, f := range slices.Concat(describingFunctions(), sizeFunctions(), setFunctions(), referenceFunctions(), privilegeFunctions()) {
+	for _, f := range slices.Concat(describingFunctions(), sizeFunctions(), setFunctions(), referenceFunctions(), privilegeFunctions(), credentialFunctions()) {
 		functions[f.name] = append(functions[f.name], f)
 	}
 }

@@ -33,6 +33,7 @@ type View struct {
 	Settings  func() []Setting
 	Show      func(name string) (string, error)
 	DiskUsage func(plan.TableID) (int64, error)
+	Unseal    func(sealed []byte) (string, bool)
 
 	known *objects
 }

@@ -40,6 +40,7 @@ func (s *session) view(c *catalog.Catalog) *pgcatalog.View {
 	return &pgcatalog.View{
 		Catalog: c, Database: Database, Owner: DefaultUser, User: s.user, SearchPath: path, Temporary: s.temporary,
 		ProcessID: s.client.ProcessID(), Others: system.Relations, Settings: s.listSettings, Show: s.setting, DiskUsage: s.db.Store.DiskUsage,
+		Unseal: s.db.Keys.Unseal,
 	}
 }
 

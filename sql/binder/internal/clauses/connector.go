@@ -55,6 +55,9 @@ func connectorOptions(c *parser.Create) (map[string]string, error) {
 	return given, nil
 }
 
+// IsTableOption reports whether an option of WITH is a table's own, and not its connector's.
+func IsTableOption(name string) bool { return slices.Contains(tableOptions, name) }
+
 // includable gives the types that a part of a record can have, the usual one first.
 var includable = map[catalog.Origin][]types.Type{
 	catalog.FromKey:       {types.Bytea, types.Text},
@@ -65,8 +68,8 @@ var includable = map[catalog.Origin][]types.Type{
 	catalog.FromPayload:   {types.JSONB, types.Bytea, types.Text},
 }
 
-// includedAs returns the name that a part has without AS, and the types that it can have.
-func includedAs(include parser.Include, encoding string) (name string, allowed []types.Type) {
+// IncludedAs returns the name that a part has without AS, and the types that it can have.
+func IncludedAs(include parser.Include, encoding string) (name string, allowed []types.Type) {
 	name, allowed = "_rw_kafka_"+string(include.Part), includable[include.Part]
 	switch {
 	case include.Part == catalog.FromPayload && encoding != "JSON":
@@ -96,7 +99,7 @@ func Include(r *catalog.Relation, include parser.Include) (added *catalog.Column
 	case included(r, include.Part) >= 0 && include.Part != catalog.FromHeader:
 		return nil, sqlerr.New(sqlerr.SyntaxError, "%s is given more than once", clause).At(where)
 	}
-	name, allowed := includedAs(include, r.Connector.Encoding)
+	name, allowed := IncludedAs(include, r.Connector.Encoding)
 	name = cmp.Or(include.Name, name)
 	i := slices.Index(ColumnNames(r), name)
 	if i < 0 || r.Columns[i].Origin != catalog.FromValue {
