@@ -20,19 +20,20 @@ import (
 const locationForms = "a directory, file:///directory or s3://bucket/prefix?endpoint=https://host"
 
 func backupCommand() *cobra.Command {
-	addr, to := config.Address(defaultAddress), ""
+	var to string
+	var client *clientFlags
 	cmd := &cobra.Command{
 		Use:   "backup --to URL",
 		Short: "Back up a running server; list, verify or prune backups",
-		RunE:  untilSignal(func(ctx context.Context, cmd *cobra.Command) error { return backUp(ctx, cmd, string(addr), to) }),
+		RunE:  untilSignal(func(ctx context.Context, cmd *cobra.Command) error { return backUp(ctx, cmd, client, to) }),
 	}
-	cmd.Flags().Var(&addr, "addr", "address of the server")
 	cmd.Flags().StringVar(&to, "to", "", "`URL` that the server writes to: "+locationForms)
+	client = addClientFlags(cmd)
 	cmd.AddCommand(listCommand(), verifyCommand(), pruneCommand())
 	return cmd
 }
 
-func backUp(ctx context.Context, cmd *cobra.Command, addr, to string) (err error) {
+func backUp(ctx context.Context, cmd *cobra.Command, client *clientFlags, to string) (err error) {
 	if to == "" {
 		return errors.New("backup needs a place to write to: add --to with " + locationForms)
 	}
@@ -41,8 +42,12 @@ func backUp(ctx context.Context, cmd *cobra.Command, addr, to string) (err error
 			return err
 		}
 	}
+	target, err := client.target(cmd)
+	if err != nil {
+		return err
+	}
 	status := newStatusLine(cmd.ErrOrStderr())
-	conn, err := shell.Dial(ctx, addr, func(_ *pgconn.PgConn, n *pgconn.Notice) { status.show(n.Message, n.Severity == "WARNING") })
+	conn, err := shell.Dial(ctx, target, func(_ *pgconn.PgConn, n *pgconn.Notice) { status.show(n.Message, n.Severity == "WARNING") })
 	if err != nil {
 		return err
 	}

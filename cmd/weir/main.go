@@ -35,6 +35,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addHelp(root) // whose completion command keeps the output that it finds
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -50,21 +51,25 @@ func rootCommand() *cobra.Command {
 		Use: "weir",
 		Long: "weir keeps SQL views current over Kafka topics, and serves them to PostgreSQL clients.\n" +
 			"To see it at work, run: weir demo",
+		Version:       describeBuild(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          noArguments,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	root.SetVersionTemplate("weir {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	var all []*pflag.FlagSet
-	root.AddCommand(serveCommand(), sqlCommand(), backupCommand(), restoreCommand(), brokerCommand(), demoCommand())
+	root.AddCommand(serveCommand(), sqlCommand(), applyCommand(), testCommand(), backupCommand(), restoreCommand(), brokerCommand(), demoCommand(), versionCommand())
 	for _, cmd := range descendants(root) {
 		flags := cmd.Flags()
 		flags.SortFlags = false
 		flags.String(config.FileFlag, "", "TOML `file` with a key for any flag")
 		flags.VisitAll(func(flag *pflag.Flag) { flag.Usage += " [$" + config.Variable(flag) + "]" })
 		all = append(all, flags)
-		cmd.Args = noArguments
+		if cmd.Args == nil {
+			cmd.Args = noArguments
+		}
 		cmd.PreRunE = func(*cobra.Command, []string) error { return config.Apply(flags, all, os.Getenv) }
 	}
 	return root
@@ -97,13 +102,20 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("unknown command %q%s", args[0], config.Suggest(args[0], known, ""))
 }
 
+func someFiles(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return fmt.Errorf("%s needs a file: see \"%s --help\"", cmd.Name(), cmd.CommandPath())
+	}
+	return nil
+}
+
 func explainFlagError(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err
 	}
 	// After a misspelt command every flag is unknown, and the command is the cause.
-	if err := noArguments(cmd, cmd.Flags().Args()); err != nil {
+	if err := noArguments(cmd, cmd.Flags().Args()); err != nil && cmd.HasSubCommands() {
 		return err
 	}
 	var known []string

@@ -45,6 +45,12 @@ func TestMistakesGetOneLineAndTouchNothing(t *testing.T) {
 		"broker --listen " + taken:                    inUse + "--listen",
 		"demo --for 20":                               "expected a duration",
 		"sql -c x -f y":                               "either -c or -f",
+		"sql --format xml":                            "expected one of table, csv",
+		"sql --sslmode on":                            "--sslmode must be one of",
+		"sql --password-file missing":                 "--password-file: cannot read missing",
+		"apply":                                       "apply needs a file",
+		"apply a.sql --prun":                          `did you mean "--prune"?`,
+		"test missing.test":                           "cannot read missing.test",
 		"sql -f missing.sql":                          "cannot read missing.sql: no such file or directory",
 		"sql --addr " + gone.Addr().String():          "no server answers at " + gone.Addr().String(),
 	} {

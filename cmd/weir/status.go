@@ -3,10 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/weirdb/weir/cmd/weir/internal/config"
 )
@@ -27,8 +24,7 @@ type statusLine struct {
 }
 
 func newStatusLine(out io.Writer) *statusLine {
-	file, ok := out.(*os.File)
-	return &statusLine{out: out, terminal: ok && term.IsTerminal(int(file.Fd()))}
+	return &statusLine{out: out, terminal: terminal(out) != nil}
 }
 
 // show replaces the last text, unless that was lasting.

@@ -36,7 +36,7 @@ func Run(ctx context.Context, server, broker string, duration time.Duration, out
 	}
 	// Only the trading is interrupted. The steps around it are short.
 	steady := context.WithoutCancel(ctx)
-	conn, err := shell.Dial(steady, server, nil)
+	conn, err := shell.Dial(steady, shell.Target{Addr: server, SSLMode: "disable"}, nil)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -24,7 +23,7 @@ func (s *Shell) exec(ctx context.Context, sql string) error {
 		}
 		tag, err := s.conn.CopyFrom(ctx, s.data(), sql)
 		if err == nil {
-			fmt.Fprintln(s.out, tag)
+			s.printTag(tag)
 		}
 		return err
 	}

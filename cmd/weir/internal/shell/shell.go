@@ -9,15 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/url"
 	"os"
 	"os/signal"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -27,16 +23,14 @@ var ErrFailed = errors.New("a statement failed")
 
 var errQuit = errors.New("quit")
 
-// patience is how long the server gets to accept a connection, and to act on a
-// request to cancel.
-const patience = 10 * time.Second
-
 // Shell is a connection, and the place where its results go.
 type Shell struct {
 	conn *pgconn.PgConn
 	out  *bufio.Writer
 	errs io.Writer
 
+	// Format is that of the rows. By default they are a table.
+	Format Format
 	// Input, if set, has the data of COPY FROM STDIN. Otherwise that follows it in the script.
 	Input io.Reader
 	data  func() io.Reader // nil at the prompt
@@ -45,35 +39,11 @@ type Shell struct {
 	current statement
 }
 
-// Dial connects to the server at addr as the default user. When a call's context
-// ends, the server is asked to cancel and the connection stays usable.
-func Dial(ctx context.Context, addr string, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
-	target := url.URL{Scheme: "postgres", User: url.User("root"), Host: addr, Path: "dev", RawQuery: "sslmode=disable"}
-	config, err := pgconn.ParseConfig(target.String())
-	if err != nil {
-		return nil, err
-	}
-	config.ConnectTimeout = patience
-	config.OnNotice = onNotice
-	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: patience}
-	}
-	conn, err := pgconn.ConnectConfig(ctx, config)
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return nil, fmt.Errorf("the server at %s refused the connection: %s", addr, refusal.Message)
-	} else if network, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("no server answers at %s (%w): start one with \"weir serve\", or set --addr", addr, network.Err)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot connect to %s: %w", addr, errors.Unwrap(err))
-	}
-	return conn, nil
-}
-
 // Connect returns a shell that prints results to out, and errors and notices to errs.
-func Connect(ctx context.Context, addr string, out, errs io.Writer) (*Shell, error) {
+func Connect(ctx context.Context, target Target, out, errs io.Writer) (*Shell, error) {
 	s := &Shell{out: bufio.NewWriter(out), errs: errs}
 	var err error
-	s.conn, err = Dial(ctx, addr, func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+	s.conn, err = Dial(ctx, target, func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		report(errs, (*pgconn.PgError)(notice), s.file, s.current)
 	})
 	if err != nil {
@@ -96,6 +66,13 @@ func (s *Shell) Script(ctx context.Context, file string, script io.Reader) error
 	s.file = file
 	statements := splitter{readLine: linesOf(transform.NewReader(script, unicode.BOMOverride(transform.Nop)))}
 	s.data = func() io.Reader { return cmp.Or[io.Reader](s.Input, &inlineData{script: &statements}) }
+	if err := s.runAll(ctx, &statements); !errors.Is(err, errQuit) {
+		return err
+	}
+	return nil
+}
+
+func (s *Shell) runAll(ctx context.Context, statements *splitter) error {
 	for {
 		next, err := statements.next()
 		if errors.Is(err, io.EOF) {
@@ -103,9 +80,7 @@ func (s *Shell) Script(ctx context.Context, file string, script io.Reader) error
 		} else if err != nil {
 			return err
 		}
-		if err := s.run(ctx, next); errors.Is(err, errQuit) {
-			return nil
-		} else if err != nil {
+		if err := s.run(ctx, next); err != nil {
 			return err
 		}
 	}
@@ -149,19 +124,31 @@ func (s *Shell) print(results *pgconn.MultiResultReader) error {
 	for results.NextResult() {
 		result := results.ResultReader()
 		fields := result.FieldDescriptions()
-		rows := newTable(s.out, fields)
-		for result.NextRow() {
+		var rows printer
+		if len(fields) > 0 {
+			rows = s.Format.printer(s.out, fields)
+		}
+		for rows != nil && result.NextRow() {
 			rows.add(result.Values())
 		}
 		tag, err := result.Close()
 		if err != nil {
 			break
 		}
-		if len(fields) > 0 {
+		if rows != nil {
 			rows.finish()
 		} else {
-			fmt.Fprintln(s.out, tag)
+			s.printTag(tag)
 		}
 	}
 	return results.Close()
+}
+
+// printTag keeps the output of a format that programs read free of all but rows.
+func (s *Shell) printTag(tag pgconn.CommandTag) {
+	if cmp.Or(s.Format, Table) == Table {
+		fmt.Fprintln(s.out, tag)
+	} else {
+		fmt.Fprintln(s.errs, tag)
+	}
 }

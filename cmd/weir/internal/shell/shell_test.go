@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/weirdb/weir/cmd/weir/internal/editor"
 )
 
 // server answers simple queries by the words in them, and keeps what it was sent.
@@ -41,7 +44,7 @@ func connect(t *testing.T) (*Shell, *server, *strings.Builder) {
 		}
 	}()
 	out := new(strings.Builder)
-	sh, err := Connect(t.Context(), listener.Addr().String(), out, out)
+	sh, err := Connect(t.Context(), Target{Addr: listener.Addr().String(), SSLMode: "disable"}, out, out)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,10 +165,28 @@ func TestInterruptCancelsTheStatementAndStopsTheScript(t *testing.T) {
 func TestPromptSurvivesErrorsAndRunsNoHalfStatement(t *testing.T) {
 	sh, s, _ := connect(t)
 	keys := "wrong;\r" + "abandoned 'by\rCtrl-C;\x03" + "interrupt;\r" + "two\rlines;\r" + "delete from t\r\x04"
-	if err := sh.converse(t.Context(), newEditor(strings.NewReader(keys), io.Discard).readLine); err != nil {
+	e := newEditor(strings.NewReader(keys), io.Discard)
+	if err := sh.converse(t.Context(), e.History, e.Read); err != nil {
 		t.Fatal(err)
 	}
 	s.check(t, "wrong", "interrupt", "two\nlines")
+}
+
+func TestHistoryFileHoldsNoCredential(t *testing.T) {
+	sh, _, _ := connect(t)
+	path := filepath.Join(t.TempDir(), "history")
+	history, err := editor.OpenHistory(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	keys := "create user ada\rPASSWORD 'x';\r" + "craete secret s as 'x';\r" + "backup to 's3://key:x/y@bucket';\r" +
+		"a with (properties.ssl.key.pem = 'x');\r" + "a (schema.registry.basic.auth.user.info = 'u:x');\r" + "select\r1;\r" + "quit\r"
+	if err := sh.converse(t.Context(), history, newEditor(strings.NewReader(keys), io.Discard).Read); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := os.ReadFile(path); string(text) != `"select\n1;"`+"\n" {
+		t.Errorf("the file has %q (%v)", text, err)
+	}
 }
 
 func TestCaretInALongLine(t *testing.T) {

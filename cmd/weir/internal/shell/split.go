@@ -46,6 +46,21 @@ func linesOf(r io.Reader) func(bool) (string, error) {
 	}
 }
 
+// Complete reports whether a text ends between statements.
+func Complete(text string) bool {
+	lines, complete := linesOf(strings.NewReader(text)), true
+	s := splitter{readLine: func(continued bool) (string, error) {
+		line, err := lines(continued)
+		complete = complete && (err == nil || !continued)
+		return line, err
+	}}
+	for {
+		if _, err := s.next(); err != nil {
+			return complete
+		}
+	}
+}
+
 // next returns a statement, or io.EOF. The last one needs no semicolon, and if it
 // ends within a quotation or a comment that is for the server to report. Any
 // other error discards the statement so far.

@@ -34,12 +34,17 @@ func newTable(out io.Writer, fields []pgconn.FieldDescription) *table {
 	t := &table{out: out, right: make([]bool, len(fields)), widths: make([]int, len(fields))}
 	for i, field := range fields {
 		t.header = append(t.header, t.measure(i, field.Name))
-		switch field.DataTypeOID {
-		case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:
-			t.right[i] = true
-		}
+		t.right[i] = isNumber(field.DataTypeOID)
 	}
 	return t
+}
+
+func isNumber(oid uint32) bool {
+	switch oid {
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID:
+		return true
+	}
+	return false
 }
 
 func (t *table) measure(column int, value string) cell {

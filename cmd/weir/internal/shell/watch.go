@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -16,12 +17,16 @@ const changeColumns = 3
 func (s *Shell) Watch(ctx context.Context, name string) error {
 	// The extended protocol takes one statement only, whatever the name holds.
 	_, err := s.conn.ExecParams(ctx, "DECLARE watch SUBSCRIPTION CURSOR FOR "+name+" FULL", nil, nil, nil, nil).Close()
-	var rows *table
+	var rows printer
 	for wait := ""; err == nil; wait = " WITH (timeout = '1 minute')" {
 		result := s.conn.ExecParams(ctx, "FETCH 10000 FROM watch"+wait, nil, nil, nil, nil)
 		if fields := result.FieldDescriptions(); rows == nil && len(fields) > 0 {
 			own := len(fields) - changeColumns
-			rows = newTable(s.out, append([]pgconn.FieldDescription{fields[own+2], {}}, fields[:own]...))
+			var sign pgconn.FieldDescription
+			if cmp.Or(s.Format, Table) != Table {
+				sign.Name = "op"
+			}
+			rows = s.Format.printer(s.out, append([]pgconn.FieldDescription{fields[own+2], sign}, fields[:own]...))
 		}
 		for result.NextRow() {
 			values := result.Values()
