@@ -6,10 +6,16 @@ SLOWEST := ./tests ./engine
 # The integration tag adds tests, makes kafkatest's broker a real one, and has reads counted among more rows.
 INTEGRATED = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build integration|kafkatest\.|ExpectFlatReads' .)))
 
-.PHONY: build run test race integration lint bench clean
+# Without -trimpath, make dist shares the build cache with the other targets.
+DIST_FLAGS ?= -trimpath
+
+.PHONY: build dist run test race integration lint bench clean
 
 build: ## Write bin/weir and bin/weir-bench
 	go build -o bin/ ./cmd/weir ./cmd/weir-bench
+
+dist: ## Write an archive and its checksum to dist/
+	scripts/dist $(DIST_FLAGS)
 
 run: build ## Run the demo
 	bin/weir demo $(ARGS)
@@ -32,4 +38,4 @@ bench: build ## Run Nexmark beside Flink
 	scripts/servers run bin/weir-bench $(ARGS)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
