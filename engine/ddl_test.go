@@ -31,7 +31,9 @@ func TestWritesOutlastChangesOfColumns(t *testing.T) {
 
 func TestAUserNamedAsASystemSchemaCreatesInPublic(t *testing.T) {
 	t.Parallel()
-	c := dial(t, "postgres://weir@"+serve(t, engine.Options{}).address+"/dev?sslmode=disable")
+	s := serve(t, engine.Options{})
+	s.exec("CREATE USER weir SUPERUSER")
+	c := s.as("weir")
 	c.exec("CREATE TABLE t (n int)")
 	c.expect("SELECT count(*) FROM public.t", "0")
 }

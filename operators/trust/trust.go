@@ -90,7 +90,7 @@ func (m material) load() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.text.Given() || strings.Contains(value, "-----BEGIN ") {
+	if m.text.Given() || option.IsPEM(value) {
 		return tidy(value), nil
 	}
 	path := strings.TrimSpace(value)

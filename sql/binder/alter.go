@@ -68,7 +68,7 @@ func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) stmt.State
 func (b *binder) truncate(s *pg.TruncateStmt) stmt.Statement {
 	t := &stmt.Truncate{}
 	for _, item := range s.Relations {
-		t.Writes = append(t.Writes, b.delete(&pg.DeleteStmt{Relation: item.GetRangeVar()}).(*stmt.Write))
+		t.Writes = append(t.Writes, b.delete(&pg.DeleteStmt{Relation: item.GetRangeVar()}, catalog.Truncate).(*stmt.Write))
 	}
 	slices.SortFunc(t.Writes, func(a, b *stmt.Write) int { return cmp.Compare(a.Table.ID, b.Table.ID) })
 	t.Writes = slices.CompactFunc(t.Writes, func(a, b *stmt.Write) bool { return a.Table == b.Table })

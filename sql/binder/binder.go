@@ -23,6 +23,8 @@ import (
 // Context is all that a statement's meaning depends on, besides its text.
 type Context struct {
 	Catalog *catalog.Catalog
+	// Latest, if set, is a newer one, which says what User may do.
+	Latest *catalog.Catalog
 	// System returns a relation of a system schema, or nil. Its hidden columns can be read by name.
 	System func(catalog.Name) *catalog.Relation
 	// SystemFunctions returns the overloads of a function that reads the catalog, or nil.
@@ -89,6 +91,8 @@ type binder struct {
 	// configuring holds the calls that may be of set_config, and configured what those ask for.
 	configuring []*pg.FuncCall
 	configured  []stmt.Set
+	// targets holds how a write sees its own table, each time that it names it.
+	targets []catalog.Input
 	// varies is set by whatever is not a function of the row.
 	varies bool
 	// variables counts the enclosing calls of once, and lambdas those of lambda.
@@ -136,8 +140,7 @@ func (b *binder) run(s *parser.Statement) (bound stmt.Statement, err error) {
 	return b.statement(s), nil
 }
 
-func (b *binder) statement(s *parser.Statement) stmt.Statement {
-	b.source = s
+func (b *binder) dispatch(s *parser.Statement) stmt.Statement {
 	switch syntax := s.Syntax.(type) {
 	case *parser.Create:
 		return b.create(syntax)
@@ -205,8 +208,10 @@ func (b *binder) statement(s *parser.Statement) stmt.Statement {
 		return &stmt.ShowFunctions{}
 	case *parser.Explain:
 		return b.explain(syntax.Statement)
+	case *parser.Standard:
+		return b.standard(syntax)
 	}
-	return b.standard(s.Syntax.(*parser.Standard))
+	return b.accessStatement(s.Syntax)
 }
 
 func (b *binder) standard(s *parser.Standard) stmt.Statement {
@@ -222,7 +227,7 @@ func (b *binder) standard(s *parser.Standard) stmt.Statement {
 	case *pg.Node_UpdateStmt:
 		return b.update(n.UpdateStmt)
 	case *pg.Node_DeleteStmt:
-		return b.delete(n.DeleteStmt)
+		return b.delete(n.DeleteStmt, catalog.Delete)
 	case *pg.Node_VariableSetStmt:
 		return b.set(n.VariableSetStmt)
 	case *pg.Node_VariableShowStmt:

@@ -73,7 +73,7 @@ func (b *binder) replacesRow(assignments []*pg.Node, table *catalog.Relation) bo
 // keys, if not nil, is true of the stored rows that can conflict.
 func (b *binder) onConflict(s *pg.InsertStmt, table *catalog.Relation, proposed *plan.Node, keys *expr.Expr) *plan.Node {
 	c, width := s.OnConflictClause, len(table.Columns)
-	stored := b.scan(s.Relation, table)
+	stored := b.scanTarget(s.Relation, table)
 	stored.node = b.filter(stored.node, keys)
 	var sameKey []*expr.Expr
 	for _, k := range table.Key {
@@ -88,7 +88,7 @@ func (b *binder) onConflict(s *pg.InsertStmt, table *catalog.Relation, proposed 
 		Partition: slices.Clone(table.Key), Calls: []plan.WindowCall{{AggregateCall: plan.AggregateCall{Name: plan.RowNumber, Filter: -1}}},
 	}, []types.Type{types.Int64})
 	once := expr.Require(expr.Test("=", numbered.Ref(width), bigint(1)), sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time")
-	excluded := b.scan(s.Relation, table)
+	excluded := b.scanTarget(s.Relation, table)
 	b.rename(c, excluded, excludedTable, nil)
 	excluded.node = b.filter(numbered, once).Narrow(width)
 	both := b.pair(c, plan.LeftJoin, excluded, stored)

@@ -49,7 +49,7 @@ func (b *binder) copiedColumns(s *pg.CopyStmt, r *catalog.Relation) []int {
 }
 
 func (b *binder) copyIn(c *stmt.Copy, s *pg.CopyStmt) {
-	table := b.target(stmt.Insert, s.Relation)
+	table := b.target(stmt.Insert, s.Relation, catalog.Insert)
 	columns, data := b.copiedColumns(s, table), &plan.Node{Op: &plan.SystemScan{View: "stdin"}}
 	for _, i := range columns {
 		column := table.Columns[i]

@@ -103,9 +103,20 @@ func (b *binder) derived(where place, node *plan.Node, name string, alias *pg.Al
 // scan reads all columns of a relation, of which the hidden ones get no name.
 // ONLY changes nothing, since no table inherits from another.
 func (b *binder) scan(v *pg.RangeVar, r *catalog.Relation) *scope {
+	b.needOn(v, r, catalog.Select)
+	return b.scanAs(v, r, b.input(v, r))
+}
+
+// scanTarget is scan for the table of a write, which needs SELECT only if it names a column.
+func (b *binder) scanTarget(v *pg.RangeVar, r *catalog.Relation) *scope {
+	in := b.input(v, r)
+	b.targets = append(b.targets, in)
+	return b.scanAs(v, r, in)
+}
+
+func (b *binder) scanAs(v *pg.RangeVar, r *catalog.Relation, in catalog.Input) *scope {
 	b.checkReady(v, r)
 	b.grow(v, len(r.Columns))
-	in := b.input(v, r)
 	t := table{name: in.Found.Relation, schema: in.Found.Schema}
 	if v.Alias != nil {
 		t = table{name: v.Alias.Aliasname, hides: t.name}

@@ -59,8 +59,9 @@ func unusedName(stem, suffix string, used func(string) bool) string {
 
 func (b *binder) createIndex(c *parser.CreateIndex) stmt.Statement {
 	indexed := b.indexable(c.Table)
-	if c.Name.Schema != "" && b.creationSchema(c.Name) != indexed.Schema {
-		panic(b.fail(position(c.Name.Position), sqlerr.New(sqlerr.SyntaxError, "an index is in the schema of its relation")))
+	if c.Name.Schema != "" {
+		b.creationSchema(c.Name)
+		panic(b.fail(position(c.Name.Position), sqlerr.New(sqlerr.SyntaxError, "an index is in the schema of its relation").WithHint("Leave the schema out of its name.")))
 	}
 	b.checkReady(position(c.Table.Position), indexed)
 	b.refuse(indexed.Forgets(), position(c.Table.Position), "an index on a table whose watermark is WITH TTL")

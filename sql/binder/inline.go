@@ -62,6 +62,7 @@ func (b *binder) userCall(c *clause, name string, call *pg.FuncCall, actuals []a
 	for i, to := range at {
 		args[to] = b.tied(e.Args[i])
 	}
+	b.needExecute(call, chosen)
 	return b.inlineCall(c, call, chosen, args)
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	defaultDatabase = "dev"
-	defaultUser     = "root"
+	defaultDatabase = catalog.DatabaseName
+	defaultUser     = catalog.RootName
 )
 
 func (b *binder) nameOf(v *pg.RangeVar) parser.Name {
@@ -67,10 +67,12 @@ func (b *binder) lookup(name parser.Name) *catalog.Relation {
 			return b.Catalog.Relation(in.Relation)
 		}
 	case name.Schema != "":
+		b.needSchema(where, name.Schema, catalog.Usage)
 		return b.named(catalog.Name{Schema: b.ownSchema(where, name.Schema), Relation: name.Relation})
 	default:
 		for _, schema := range b.Catalog.Searched(b.searchPath(), b.Temporary) {
 			if r := b.named(catalog.Name{Schema: schema, Relation: name.Relation}); r != nil {
+				b.needSchema(where, schema, catalog.Usage)
 				return r
 			}
 		}

@@ -55,6 +55,7 @@ func (b *binder) createFunction(s *pg.CreateFunctionStmt) stmt.Statement {
 	d := b.define(s)
 	name := b.functionName(s.Funcname)
 	f := &catalog.Function{Schema: b.creationSchema(name), Name: name.Relation, SQL: b.source.Text}
+	f.Rights = b.rights().NewRights(b.subject().ID, f.Schema, catalog.FunctionKind)
 	if _, isSet := setFunctions[f.Name]; isSet || aggregates.Find(f.Name) != nil {
 		panic(b.fail(nil, sqlerr.New(sqlerr.DuplicateFunction, "%s is a built-in aggregate or set-returning function", f.Name)))
 	}

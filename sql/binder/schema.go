@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,16 +24,17 @@ func (b *binder) skip(format string, args ...any) {
 }
 
 func (b *binder) createSchema(s *parser.CreateSchema) stmt.Statement {
-	a := &stmt.Amend{Tag: "CREATE SCHEMA"}
-	if s.IfNotExists && b.Catalog.HasSchema(s.Name) {
-		b.skip(`schema "%s" already exists`, s.Name)
+	a, owner := &stmt.Amend{Tag: "CREATE SCHEMA"}, b.schemaOwner(s)
+	name := cmp.Or(s.Name, owner.Name)
+	if s.IfNotExists && b.Catalog.HasSchema(name) {
+		b.skip(`schema "%s" already exists`, name)
 		return a
 	}
 	a.Apply = func(c *catalog.Catalog) (*catalog.Catalog, error) {
-		if s.IfNotExists && c.HasSchema(s.Name) {
+		if s.IfNotExists && c.HasSchema(name) {
 			return c, nil
 		}
-		return c.AddSchema(catalog.Schema{Name: s.Name})
+		return c.AddSchema(catalog.Schema{Name: name, Rights: c.NewRights(owner.ID, "", catalog.SchemaKind)})
 	}
 	return a
 }

@@ -51,6 +51,7 @@ func (b *binder) set(s *pg.VariableSetStmt) stmt.Statement {
 		return b.setModes(s)
 	}
 	name := settingName(s.Name)
+	b.refuse(name == "role" || name == "session_authorization", nil, "SET "+strings.ToUpper(strings.ReplaceAll(name, "_", " ")))
 	if s.Kind != pg.VariableSetKind_VAR_SET_VALUE {
 		return &stmt.Reset{Name: name, Local: s.IsLocal}
 	}

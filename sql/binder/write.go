@@ -16,9 +16,10 @@ import (
 )
 
 // target resolves the table that a statement writes.
-func (b *binder) target(verb stmt.Verb, v *pg.RangeVar) *catalog.Relation {
+func (b *binder) target(verb stmt.Verb, v *pg.RangeVar, needs catalog.Privileges) *catalog.Relation {
 	r := b.relation(b.nameOf(v))
 	b.checkTarget(v, verb, r)
+	b.needOn(v, r, needs)
 	return r
 }
 
@@ -84,7 +85,11 @@ func (b *binder) assign(where place, e *expr.Expr, to catalog.Column) *expr.Expr
 func (b *binder) insert(s *pg.InsertStmt) stmt.Statement {
 	b.refuse(s.Override > pg.OverridingKind_OVERRIDING_NOT_SET, s.Relation, "OVERRIDING")
 	defer b.with(s.WithClause)()
-	table := b.target(stmt.Insert, s.Relation)
+	needs := catalog.Insert
+	if s.OnConflictClause.GetAction() == pg.OnConflictAction_ONCONFLICT_UPDATE {
+		needs |= catalog.Update
+	}
+	table := b.target(stmt.Insert, s.Relation, needs)
 	departs := b.departs(s.OnConflictClause, table)
 	b.checkKnowable(table, s.ReturningList)
 	columns := plan.Range(len(table.Visible()))
@@ -113,7 +118,7 @@ func (b *binder) insert(s *pg.InsertStmt) stmt.Statement {
 	if len(rows.Columns) < len(s.Cols) {
 		panic(b.fail(at{s.Cols[len(rows.Columns)]}, sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions")))
 	}
-	written := b.scan(s.Relation, table)
+	written := b.scanTarget(s.Relation, table)
 	if written.node = b.inserted(s.Relation, table, columns, rows); departs {
 		written.node = b.onConflict(s, table, written.node, listedKeys(table, columns, rows))
 	}
@@ -168,6 +173,7 @@ func (b *binder) checkKnowable(table *catalog.Relation, returning []*pg.Node) {
 func (b *binder) returning(w *stmt.Write, rows *scope, items []*pg.Node) stmt.Statement {
 	list := &selectList{clause: clause{name: "RETURNING", scope: rows}}
 	b.outputs(list, items, false)
+	b.needReadTarget(w.Table)
 	node := rows.node
 	if len(items) > 0 || len(node.Columns) > w.Width() {
 		node = plan.Pick(node, plan.Range(w.Width()))
@@ -182,7 +188,7 @@ func (b *binder) returning(w *stmt.Write, rows *scope, items []*pg.Node) stmt.St
 // chosen returns the rows of a table that an UPDATE or a DELETE changes, each once, and
 // beside each a row of FROM that it matches.
 func (b *binder) chosen(v *pg.RangeVar, table *catalog.Relation, from []*pg.Node, where *pg.Node) *scope {
-	s := b.scan(v, table)
+	s := b.scanTarget(v, table)
 	if len(from) > 0 {
 		s = b.pair(first(from), plan.InnerJoin, s, b.from(from))
 	}
@@ -194,7 +200,7 @@ func (b *binder) chosen(v *pg.RangeVar, table *catalog.Relation, from []*pg.Node
 
 func (b *binder) update(s *pg.UpdateStmt) stmt.Statement {
 	defer b.with(s.WithClause)()
-	table := b.target(stmt.Update, s.Relation)
+	table := b.target(stmt.Update, s.Relation, catalog.Update)
 	old, width := b.chosen(s.Relation, table, s.FromClause, s.WhereClause), len(table.Columns)
 	joined := old.node.Refs()[width:]
 	values := slices.Clone(old.node.Refs()[:width])
@@ -275,8 +281,8 @@ func (b *binder) packed(where place, root *plan.Node) *plan.Node {
 	return node
 }
 
-func (b *binder) delete(s *pg.DeleteStmt) stmt.Statement {
+func (b *binder) delete(s *pg.DeleteStmt, needs catalog.Privileges) stmt.Statement {
 	defer b.with(s.WithClause)()
-	table := b.target(stmt.Delete, s.Relation)
+	table := b.target(stmt.Delete, s.Relation, needs)
 	return b.returning(&stmt.Write{Verb: stmt.Delete, Table: table}, b.chosen(s.Relation, table, s.UsingClause, s.WhereClause), s.ReturningList)
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -76,13 +77,13 @@ func (c *Catalog) FunctionObject(f *Function) Object {
 }
 
 // RelationObject is FunctionObject for a relation. An index has no rights of its own, so it
-// returns the relation that one is on.
+// returns the relation that one is on, and likewise the one that a successor replaces.
 func (c *Catalog) RelationObject(r *Relation) Object {
-	if r.Kind == Index && c.byID[r.Indexed()] != nil {
-		r = c.byID[r.Indexed()]
-	} else if current := c.byID[r.ID]; current != nil {
-		r = current
+	id := cmp.Or(r.Replaces, r.ID)
+	if r.Kind == Index {
+		id = r.Indexed()
 	}
+	r = cmp.Or(c.byID[id], r)
 	return Object{Kind: r.Kind, Name: r.FullName().String(), Schema: r.Schema, ID: r.ID, Rights: r.Rights}
 }
 

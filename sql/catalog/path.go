@@ -20,15 +20,16 @@ func IsSystem(schema string) bool {
 	return schema == System || schema == Builtin || schema == Information
 }
 
-// Path returns the schemas that exist among those of a user's search_path.
+// Path returns those of a user's search_path that exist, and that the user may use.
 func (c *Catalog) Path(setting []string, user string) (path []string) {
+	subject := c.SubjectNamed(user)
 	for _, name := range setting {
 		if name == "$user" {
 			if name = user; IsSystem(name) {
 				continue // it is no schema of that user's
 			}
 		}
-		if (IsSystem(name) || c.HasSchema(name) && !IsTemporary(name)) && !slices.Contains(path, name) {
+		if (IsSystem(name) || c.HasSchema(name) && !IsTemporary(name)) && !slices.Contains(path, name) && subject.Has(c.SchemaObject(name), Usage) {
 			path = append(path, name)
 		}
 	}

@@ -157,10 +157,11 @@ func (c *Catalog) DefaultGrants(creator RoleID, schema string, kind Kind) Grants
 	if i := c.defaultsIndex(creator, schema, kind); i >= 0 {
 		return c.access.Defaults[i].Grants
 	}
-	return initialDefaults(creator, schema, kind)
+	return InitialDefaults(creator, schema, kind)
 }
 
-func initialDefaults(creator RoleID, schema string, kind Kind) Grants {
+// InitialDefaults returns the DefaultGrants that hold until others are set.
+func InitialDefaults(creator RoleID, schema string, kind Kind) Grants {
 	if schema != "" {
 		return nil
 	}
@@ -173,7 +174,7 @@ func (c *Catalog) WithDefaultGrants(d DefaultGrants) *Catalog {
 		if i := c.defaultsIndex(d.Creator, d.Schema, d.Kind); i >= 0 {
 			a.Defaults = slices.Delete(a.Defaults, i, i+1)
 		}
-		if !slices.Equal(d.Grants, initialDefaults(d.Creator, d.Schema, d.Kind)) {
+		if !slices.Equal(d.Grants, InitialDefaults(d.Creator, d.Schema, d.Kind)) {
 			a.Defaults = append(a.Defaults, d)
 		}
 	})
@@ -201,7 +202,7 @@ func (c *Catalog) NewRights(creator RoleID, schema string, kind Kind) Rights {
 			grants = grants.With(g)
 		}
 	}
-	if IsTemporary(schema) || slices.Equal(grants, initialDefaults(creator, "", kind)) {
+	if IsTemporary(schema) || slices.Equal(grants, InitialDefaults(creator, "", kind)) {
 		return Rights{Owner: creator}
 	}
 	return Rights{Owner: creator, Grants: append(Grants{}, grants...)}

@@ -49,7 +49,7 @@ type Access struct {
 	DecoySecret string `json:",omitempty"`
 }
 
-var initialAccess = &Access{Roles: []Role{{ID: Root, Name: RootName, Superuser: true, CreateRole: true, Login: true}}}
+var initialAccess = &Access{Roles: []Role{{ID: Root, Name: RootName, Superuser: true, Login: true}}}
 
 // Access returns the roles and what goes with them.
 func (c *Catalog) Access() *Access { return c.access }

@@ -99,8 +99,9 @@ func (p *parser) statement() *Statement {
 
 func (p *parser) syntax() Syntax {
 	all := p.tokens
-	var own Syntax
+	own := p.access()
 	switch {
+	case own != nil:
 	case p.accept("create"):
 		own = p.create()
 	case p.accept("drop"):

@@ -8,7 +8,8 @@ import (
 
 // CreateSchema is CREATE SCHEMA.
 type CreateSchema struct {
-	Name        string
+	// Name is empty if the schema is named after its Owner.
+	Name, Owner string
 	IfNotExists bool
 }
 
@@ -43,9 +44,13 @@ func (*Comment) syntax()      {}
 
 func (p *parser) createSchema() Syntax {
 	c := &CreateSchema{IfNotExists: p.accept("if not exists")}
-	p.refuse("authorization")
-	c.Name = p.identifier()
-	if p.refuse("authorization"); p.at("create") || p.at("grant") {
+	if !p.at("authorization") {
+		c.Name = p.identifier()
+	}
+	if c.Owner = CurrentUser; p.accept("authorization") {
+		c.Owner = p.roleName()
+	}
+	if p.at("create") || p.at("grant") {
 		p.unsupported("a statement inside CREATE SCHEMA")
 	}
 	return c
@@ -64,7 +69,7 @@ func (p *parser) cascade() bool { return !p.accept("restrict") && p.accept("casc
 
 func (p *parser) alterSchema() Syntax {
 	from := p.identifier()
-	p.refuse("owner to", "swap with")
+	p.refuse("swap with")
 	p.expect("rename to")
 	return &RenameSchema{From: from, To: p.identifier()}
 }

@@ -69,7 +69,7 @@ func (o Option) redacted() string {
 var (
 	// mayHoldCredential matches a statement in which any token may be one, since a
 	// misplaced quote makes it impossible to tell which.
-	mayHoldCredential = regexp.MustCompile(`(?is)\b(create|alter)\s+secret\b|\bwith\s*\(.*(password|secret|token|\.pem|://[^/@]*:[^/@]*@)`)
+	mayHoldCredential = regexp.MustCompile(`(?is)\b(create|alter)\s+secret\b|\b(user|role|group)\b.*\bpassword\b|\bwith\s*\(.*(password|secret|token|\.pem|://[^/@]*:[^/@]*@)`)
 )
 
 // discreet takes the quotation out of a syntax error, if that could be of a credential.

@@ -9,8 +9,8 @@ import (
 
 // classTables describe schemas, relations and their parts.
 var classTables = []table{
-	{"pg_namespace", pgNamespace, `oid oid, nspname name, nspowner oid=10, nspacl text[]`, namespaces},
-	{"pg_class", pgClass, `oid oid, relname name, relnamespace oid, reltype oid=0, reloftype oid=0, relowner oid=10, relam oid=0,
+	{"pg_namespace", pgNamespace, `oid oid, nspname name, nspowner oid, nspacl text[]`, namespaces},
+	{"pg_class", pgClass, `oid oid, relname name, relnamespace oid, reltype oid=0, reloftype oid=0, relowner oid, relam oid=0,
 		relfilenode oid=0, reltablespace oid=0, relpages int4=0, reltuples float4=-1, relallvisible int4=0, reltoastrelid oid=0,
 		relhasindex bool, relisshared bool=f, relpersistence char=p, relkind char, relnatts int2, relchecks int2, relhasrules bool,
 		relhastriggers bool=f, relhassubclass bool=f, relrowsecurity bool=f, relforcerowsecurity bool=f, relispopulated bool,
@@ -52,19 +52,19 @@ var listingTables = []table{
 	{"pg_tables", 0, `schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool=f,
 		hastriggers bool=f, rowsecurity bool=f`, func(s *scan) {
 		for _, c := range s.ofKind(kindTable) {
-			s.add(row{"schemaname": c.namespace.Name, "tablename": c.name, "tableowner": s.Owner, "hasindexes": len(c.indexes) > 0})
+			s.add(row{"schemaname": c.namespace.Name, "tablename": c.name, "tableowner": s.ownerOf(c), "hasindexes": len(c.indexes) > 0})
 		}
 	}},
 	{"pg_views", 0, `schemaname name, viewname name, viewowner name, definition text`, func(s *scan) {
 		for _, c := range s.ofKind(kindView) {
-			s.add(row{"schemaname": c.namespace.Name, "viewname": c.name, "viewowner": s.Owner, "definition": c.query()})
+			s.add(row{"schemaname": c.namespace.Name, "viewname": c.name, "viewowner": s.ownerOf(c), "definition": c.query()})
 		}
 	}},
 	{"pg_matviews", 0, `schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, ispopulated bool,
 		definition text`, func(s *scan) {
 		for _, c := range s.ofKind(kindMaterialized) {
 			s.add(row{
-				"schemaname": c.namespace.Name, "matviewname": c.name, "matviewowner": s.Owner, "hasindexes": len(c.indexes) > 0,
+				"schemaname": c.namespace.Name, "matviewname": c.name, "matviewowner": s.ownerOf(c), "hasindexes": len(c.indexes) > 0,
 				"ispopulated": !c.relation.Creating, "definition": c.query(),
 			})
 		}
@@ -93,7 +93,7 @@ func (o *objects) ofKind(kinds ...string) []*class {
 
 func namespaces(s *scan) {
 	for _, n := range s.namespaces {
-		s.add(row{"oid": n.oid, "nspname": n.Name})
+		s.add(row{"oid": n.oid, "nspname": n.Name, "nspowner": roleOID(n.Rights.Owner), "nspacl": s.acl(s.Catalog.SchemaObject(n.Name))})
 	}
 }
 
@@ -101,6 +101,7 @@ func classes(s *scan) {
 	for _, c := range s.classes {
 		s.add(row{
 			"oid": c.oid, "relname": c.name, "relnamespace": c.namespace.oid, "relkind": c.kind, "relnatts": len(c.columns),
+			"relowner": roleOID(s.object(c).Owner), "relacl": when(c.index == nil, s.acl(s.object(c))),
 			"relam": when(c.index != nil, btreeOID), "relhasindex": len(c.indexes) > 0, "relhasrules": c.hasRule(), "relchecks": len(c.checks),
 			"relpersistence": when(catalog.IsTemporary(c.namespace.Name), "t"), "relispopulated": !c.relation.Creating,
 			"relreplident": when(!c.isSystem() && (c.kind == kindTable || c.kind == kindMaterialized), "d"),

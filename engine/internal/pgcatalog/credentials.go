@@ -19,6 +19,9 @@ func credentialIs(c call) (any, error) {
 	if r == nil {
 		return nil, nil
 	}
+	if err := c.CheckOwner(r); err != nil { // or anyone could try guesses
+		return nil, err
+	}
 	sealed := r.Sealed
 	if r.Kind != catalog.Secret {
 		written := r.Credentials[c.text(2)]

@@ -2,12 +2,10 @@ package pgcatalog
 
 // emptyTables are about what weir does not have. Clients join them all the same.
 var emptyTables = []table{
-	{"pg_auth_members", 1261, `roleid oid, member oid, grantor oid, admin_option bool`, nil},
 	{"pg_available_extensions", 0, `name name, default_version text, installed_version text, comment text`, nil},
 	{"pg_conversion", 2607, `oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, contoencoding int4,
 		conproc regproc, condefault bool`, nil},
 	{"pg_db_role_setting", 2964, `setdatabase oid, setrole oid, setconfig text[]`, nil},
-	{"pg_default_acl", 826, `oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl text[]`, nil},
 	{"pg_enum", 3501, `oid oid, enumtypid oid, enumsortorder float4, enumlabel name`, nil},
 	{"pg_event_trigger", 3466, `oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char, evttags text[]`, nil},
 	{"pg_extension", 3079, `oid oid, extname name, extowner oid, extnamespace oid, extrelocatable bool, extversion text,

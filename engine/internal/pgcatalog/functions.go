@@ -38,8 +38,8 @@ func describingFunctions() []function {
 			return r.function.SQL
 		}),
 		define("pg_get_userbyid", "oid", "name", func(c call) any {
-			if role := find(c.roles(), func(r *reference) bool { return r.oid == c.oid(0) }); role != nil {
-				return role.name
+			if role := c.roleWith(c.oid(0)); role != nil {
+				return role.Name
 			}
 			return fmt.Sprintf("unknown (OID=%d)", c.oid(0))
 		}),

@@ -15,7 +15,7 @@ var informationTables = []table{
 	{"schemata", 0, `catalog_name text, schema_name text, schema_owner text, default_character_set_catalog text,
 		default_character_set_schema text, default_character_set_name text, sql_path text`, func(s *scan) {
 		for _, n := range s.namespaces {
-			s.add(row{"catalog_name": s.Database, "schema_name": n.Name, "schema_owner": s.Owner})
+			s.add(row{"catalog_name": s.Database, "schema_name": n.Name, "schema_owner": s.roleName(n.Rights.Owner)})
 		}
 	}},
 	{"tables", 0, `table_catalog text, table_schema text, table_name text, table_type text, self_referencing_column_name text,
@@ -90,7 +90,7 @@ var informationTables = []table{
 }
 
 const privilegeColumns = `grantor text, grantee text, table_catalog text, table_schema text, table_name text, privilege_type text,
-	is_grantable text=NO, with_hierarchy text=NO`
+	is_grantable text, with_hierarchy text=NO`
 
 // with adds cells to r.
 func (r row) with(more row) row {
@@ -112,7 +112,10 @@ func yesOrNo(yes bool) string {
 
 // standardClasses returns those that the standard calls tables, and that the session can use.
 func (o *objects) standardClasses() []*class {
-	return slices.DeleteFunc(o.ofKind(kindTable, kindView, kindForeign), func(c *class) bool { return o.isForeign(c.namespace) })
+	return slices.DeleteFunc(o.ofKind(kindTable, kindView, kindForeign), func(c *class) bool {
+		has, _ := o.subject.Privileges(o.object(c))
+		return has == 0 || o.isForeign(c.namespace)
+	})
 }
 
 func (c *class) isWritable() bool { return c.relation.Kind == catalog.Table }
@@ -243,19 +246,4 @@ func standardParameters(s *scan) {
 			}))
 		}
 	})
-}
-
-// tablePrivileges grants each role all that can be done.
-func tablePrivileges(s *scan) {
-	for _, c := range s.standardClasses() {
-		privileges := []string{"SELECT"}
-		if c.isWritable() {
-			privileges = append(privileges, "INSERT", "UPDATE", "DELETE", "TRUNCATE")
-		}
-		for _, role := range s.roles() {
-			for _, privilege := range privileges {
-				s.add(s.naming("table", c).with(row{"grantor": s.Owner, "grantee": role.name, "privilege_type": privilege}))
-			}
-		}
-	}
 }

@@ -16,12 +16,13 @@ import (
 // An oid identifies an object. None is stored:
 //
 //	below 16384   the system's, as in PostgreSQL wherever it fixes one
-//	up to 2^30    a relation and its parts, from the relation's id, so a rename keeps them
+//	up to 2^30    a relation and its parts, from the relation's id, so a rename keeps them;
+//	              and from there downwards a role, likewise
 //	up to 2^31    what has no id, such as a schema or a function, from a hash of its name
 type oid uint32
 
 const (
-	ownerOID            oid = 10
+	rootOID             oid = 10
 	builtinOID          oid = 11
 	defaultCollationOID oid = 100
 	btreeOID            oid = 403
@@ -32,7 +33,7 @@ const (
 	informationOID      oid = 13000
 	weirOID             oid = 13001
 	databaseOID         oid = 16384
-	userOID             oid = 16385
+	firstDefaultACLOID  oid = 1 << 29
 	firstHashedOID      oid = 1 << 30
 )
 
@@ -59,6 +60,7 @@ func relationOID(id plan.RelationID) oid { return databaseOID + oid(id)*partsPer
 // objects is the catalog in PostgreSQL's terms.
 type objects struct {
 	*View
+	subject catalog.Subject
 	// searched lists the schemas in which a name is looked for.
 	searched   []string
 	namespaces []*namespace
@@ -149,7 +151,7 @@ func (v *View) objects() *objects {
 		return v.known
 	}
 	o := &objects{
-		View: v, searched: v.Catalog.Searched(v.Catalog.Path(v.SearchPath, v.User), v.Temporary),
+		View: v, subject: v.Catalog.SubjectNamed(v.User), searched: v.Catalog.Searched(v.Catalog.Path(v.SearchPath, v.User), v.Temporary),
 		classByOID: map[oid]*class{}, classNamed: map[catalog.Name]*class{}, hashes: map[string]oid{}, hashedAs: map[oid]bool{},
 	}
 	o.addNamespaces()

@@ -21,9 +21,8 @@ import (
 // View is a version of the catalog as one session sees it. It serves one statement,
 // and computes nothing until that asks.
 type View struct {
-	Catalog *catalog.Catalog
-	// Owner is the role that owns everything, and User that of the session.
-	Database, Owner, User string
+	Catalog        *catalog.Catalog
+	Database, User string
 	// SearchPath is the setting, and Temporary the session's own schema.
 	SearchPath []string
 	Temporary  string
@@ -34,6 +33,8 @@ type View struct {
 	Show      func(name string) (string, error)
 	DiskUsage func(plan.TableID) (int64, error)
 	Unseal    func(sealed []byte) (string, bool)
+	// CheckOwner asks the latest catalog whether the user may change a relation.
+	CheckOwner func(*catalog.Relation) error
 
 	known *objects
 }
@@ -69,7 +70,7 @@ var (
 )
 
 func init() {
-	for _, t := range slices.Concat(classTables, listingTables, dependencyTables, typeTables, routineTables, serverTables, emptyTables) {
+	for _, t := range slices.Concat(classTables, listingTables, dependencyTables, typeTables, routineTables, serverTables, roleTables, emptyTables) {
 		declare(catalog.Builtin, t)
 	}
 	for _, t := range informationTables {

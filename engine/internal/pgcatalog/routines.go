@@ -34,7 +34,7 @@ const (
 )
 
 var routineTables = []table{
-	{"pg_proc", pgProc, `oid oid, proname name, pronamespace oid, proowner oid=10, prolang oid=12, procost float4=1, prorows float4=0,
+	{"pg_proc", pgProc, `oid oid, proname name, pronamespace oid, proowner oid, prolang oid=12, procost float4=1, prorows float4=0,
 		provariadic oid=0, prosupport regproc=0, prokind char=f, prosecdef bool=f, proleakproof bool=f, proisstrict bool,
 		proretset bool, provolatile char, proparallel char=s, pronargs int2, pronargdefaults int2=0, prorettype oid,
 		proargtypes oidvector, proallargtypes oid[], proargmodes char[], proargnames text[], proargdefaults text, protrftypes oid[],
@@ -176,6 +176,7 @@ func procs(s *scan) {
 			"oid": r.oid, "proname": r.name, "pronamespace": s.namespaceNamed(r.schema).oid, "prokind": when(r.aggregate, "a"),
 			"prolang": when(r.function != nil, sqlLanguageOID), "provolatile": r.volatility, "prosrc": body.Query,
 			"proisstrict": when(r.function != nil, body.Strict), "pronargdefaults": body.Defaults,
+			"proowner": roleOID(s.routineObject(r).Owner), "proacl": s.acl(s.routineObject(r)),
 			"proretset": r.set, "pronargs": len(r.params), "prorettype": s.signatureType(r.result).oid,
 			"proargtypes": each(r.params, func(p types.Field) any { return s.signatureType(p.Type).oid }),
 			"proargnames": when(named, each(r.params, func(p types.Field) any { return p.Name })),

@@ -12,25 +12,13 @@ const (
 	utf8Name     = "UTF8"
 )
 
-// serverTables describe what is the same whatever the catalog holds.
+// serverTables describe the database and the server.
 var serverTables = []table{
-	{"pg_database", 1262, `oid oid, datname name, datdba oid=10, encoding int4=6, datlocprovider char=c, datistemplate bool=f,
+	{"pg_database", 1262, `oid oid, datname name, datdba oid, encoding int4=6, datlocprovider char=c, datistemplate bool=f,
 		datallowconn bool=t, datconnlimit int4=-1, datfrozenxid oid=0, datminmxid oid=0, dattablespace oid=1663, datcollate text=C,
 		datctype text=C, daticulocale text, datcollversion text, datacl text[]`, func(s *scan) {
-		s.add(row{"oid": databaseOID, "datname": s.Database})
-	}},
-	{"pg_roles", 0, `rolname name, rolsuper bool=t, rolinherit bool=t, rolcreaterole bool=f, rolcreatedb bool=f, rolcanlogin bool=t,
-		rolreplication bool=f, rolconnlimit int4=-1, rolpassword text=********, rolvaliduntil timestamptz, rolbypassrls bool=f,
-		rolconfig text[], oid oid`, func(s *scan) {
-		for _, role := range s.roles() {
-			s.add(row{"oid": role.oid, "rolname": role.name})
-		}
-	}},
-	{"pg_user", 0, `usename name, usesysid oid, usecreatedb bool=f, usesuper bool=t, userepl bool=f, usebypassrls bool=f,
-		passwd text=********, valuntil timestamptz, useconfig text[]`, func(s *scan) {
-		for _, role := range s.roles() {
-			s.add(row{"usesysid": role.oid, "usename": role.name})
-		}
+		o := s.Catalog.DatabaseObject()
+		s.add(row{"oid": databaseOID, "datname": s.Database, "datdba": roleOID(o.Owner), "datacl": s.acl(o)})
 	}},
 	{"pg_settings", 0, `name text, setting text, unit text, category text, short_desc text, extra_desc text, context text=user,
 		vartype text=string, source text=default, min_val text, max_val text, enumvals text[], boot_val text, reset_val text,
@@ -47,15 +35,6 @@ var serverTables = []table{
 		s.add(row{"oid": 950, "collname": "C", "collcollate": "C", "collctype": "C"})
 		s.add(row{"oid": 951, "collname": "POSIX", "collcollate": "POSIX", "collctype": "POSIX"})
 	}},
-}
-
-// roles returns the owner, and the session's user. Any name can connect, and do anything.
-func (v *View) roles() []*reference {
-	roles := []*reference{{ownerOID, v.Owner}}
-	if v.User != v.Owner {
-		roles = append(roles, &reference{userOID, v.User})
-	}
-	return roles
 }
 
 // settings gives each value as SHOW does, with its unit.

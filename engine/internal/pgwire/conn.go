@@ -55,7 +55,9 @@ func (s *server) serveConn(ctx context.Context, socket net.Conn) {
 	case c.abandoned.Load():
 		c.sendLast(c.errorResponse("FATAL", errAbandoned))
 	case err != nil && c.ctx.Err() == nil:
-		s.log.Debug("ending a SQL connection", "client", socket.RemoteAddr(), "error", err)
+		if sqlerr.From(err).Code != sqlerr.InvalidPassword { // which the door has logged, with more discretion
+			s.log.Debug("ending a SQL connection", "client", socket.RemoteAddr(), "error", err)
+		}
 		c.sendLast(c.errorResponse("FATAL", err))
 	}
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/binder/stmt"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -26,7 +28,8 @@ type cursor struct {
 	hold   bool
 	number int
 	// follower is set in a subscription cursor, whose rows are those read and not yet fetched.
-	follower *database.Follower
+	follower     *database.Follower
+	subscription *catalog.Relation
 }
 
 func (s *session) declare(ctx context.Context, v *database.Version, b *stmt.Declare) error {
@@ -78,7 +81,10 @@ func (s *session) findCursor(name string) (*cursor, error) {
 func (s *session) fetch(ctx context.Context, b *stmt.Fetch) (pgwire.Result, error) {
 	c, err := s.findCursor(b.Name)
 	if err == nil && c.follower != nil {
-		err = s.refill(ctx, c, b)
+		err = s.checkFollow(c)
+	}
+	if err == nil && c.follower != nil {
+		err = cmp.Or(s.refill(ctx, c, b), s.checkFollow(c)) // again, since that may have waited
 	}
 	if err != nil {
 		return nil, err

@@ -13,7 +13,8 @@ import (
 // lookup is what a statement that reads one row by its key remembers of its last binding.
 // Binding and planning it again would take several times as long as the read.
 type lookup struct {
-	// reader is nil unless the statement is one. It holds while these are the same.
+	// reader is nil unless the statement is one. It holds while these are the same, and the
+	// catalog has the rights in it.
 	reader     *operators.KeyReader
 	catalog    *catalog.Catalog
 	searchPath string

@@ -46,6 +46,8 @@ type session struct {
 	client pgwire.Client
 	// name is what weir.waits and weir.memory call the session.
 	name string
+	// role is the user, and user the name that it last had.
+	role catalog.RoleID
 	user string
 	// temporary names the schema of its temporary tables, and hasTemporary is set once that may exist.
 	temporary    string
@@ -74,8 +76,12 @@ func (b *Backend) Connect(user, name string, startup map[string]string, client p
 	if name != Database && name != "" && name != user {
 		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database %q does not exist", name).WithHint("The database is called %q.", Database)
 	}
+	subject, err := b.Catalog().User(user)
+	if err != nil {
+		return nil, err
+	}
 	number := b.sessions.Add(1)
-	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", number), user: user, values: map[string]string{}, cursors: map[string]*cursor{}}
+	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", number), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
 	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastLeftover+number)
 	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
 	for _, setting := range settings {

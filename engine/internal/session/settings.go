@@ -67,6 +67,7 @@ var settings = []setting{
 	{"max_identifier_length", strconv.Itoa(parser.MaxNameBytes), false, nil},
 	{"max_index_keys", strconv.Itoa(binder.MaxColumns), false, nil},
 	{maxStaleness, "0", false, durations.accept},
+	{"password_encryption", "scram-sha-256", false, only("scram-sha-256")},
 	{searchPath, `"$user", public`, false, schemaList},
 	{"server_encoding", "UTF8", true, nil},
 	{"server_version", serverVersion, true, nil},

@@ -32,10 +32,10 @@ type statement struct {
 	lookup *lookup
 }
 
-func (s statement) context(ctx context.Context, v *database.Version, params []types.Value) binder.Context {
+func (s statement) context(ctx context.Context, v *database.Version, rights *catalog.Catalog, params []types.Value) binder.Context {
 	view := s.view(v.Catalog)
 	return binder.Context{
-		Catalog: v.Catalog, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
+		Catalog: v.Catalog, Latest: rights, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
 		Params: params, Prepared: s.prepared, Show: s.setting, Phases: s.phases(), Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
 		Derive: func(r *catalog.Relation) ([]types.Field, error) { return s.db.Derive(ctx, r) },
@@ -55,7 +55,11 @@ func (s *session) prepared(name string) (*parser.Statement, []types.Type, error)
 func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types.Type, []types.Field, error) {
 	v := s.pin()
 	defer v.Release()
-	params, bound, err := binder.Describe(s.parsed, s.context(ctx, v, nil), declared)
+	rights, err := s.identify(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	params, bound, err := binder.Describe(s.parsed, s.context(ctx, v, rights, nil), declared)
 	if err := cmp.Or(s.checkFailed(bound), err); err != nil {
 		return nil, nil, err
 	}
@@ -139,8 +143,12 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 	if result, err := s.lookUp(v, params); result != nil || err != nil {
 		return result, nil, err
 	}
+	rights, err := s.identify(v)
+	if err != nil {
+		return nil, nil, err
+	}
 	s.bound = v.Catalog
-	bound, err := binder.Bind(s.parsed, s.context(ctx, v, params))
+	bound, err := binder.Bind(s.parsed, s.context(ctx, v, rights, params))
 	if err = cmp.Or(s.checkFailed(bound), err); err == nil {
 		err = s.checkFresh(ctx, v, bound, began)
 	}

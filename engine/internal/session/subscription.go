@@ -35,7 +35,7 @@ func (s *session) subscribe(ctx context.Context, v *database.Version, b *stmt.Su
 		}))
 	})
 	if err == nil {
-		s.keepCursor(b.Cursor, &cursor{fields: b.Fields, rows: rows, hold: true, follower: follower})
+		s.keepCursor(b.Cursor, &cursor{fields: b.Fields, rows: rows, hold: true, follower: follower, subscription: b.Subscription})
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func (s *session) scanSystem(v *database.Version) func(string, operators.Output)
 	return func(name string, out operators.Output) error {
 		schema, relation, _ := strings.Cut(name, ".")
 		if schema == catalog.System {
-			return system.Scan(s.db, v, relation, out)
+			return system.Scan(s.db, v, s.rights(v).Subject(s.role), relation, out)
 		}
 		if view == nil {
 			view = s.view(v.Catalog)
@@ -38,9 +38,9 @@ func (s *session) scanSystem(v *database.Version) func(string, operators.Output)
 func (s *session) view(c *catalog.Catalog) *pgcatalog.View {
 	path, _ := parser.SearchPath(s.values[searchPath]) // which was checked when it was set
 	return &pgcatalog.View{
-		Catalog: c, Database: Database, Owner: DefaultUser, User: s.user, SearchPath: path, Temporary: s.temporary,
+		Catalog: c, Database: Database, User: s.user, SearchPath: path, Temporary: s.temporary,
 		ProcessID: s.client.ProcessID(), Others: system.Relations, Settings: s.listSettings, Show: s.setting, DiskUsage: s.db.Store.DiskUsage,
-		Unseal: s.db.Keys.Unseal,
+		Unseal: s.db.Keys.Unseal, CheckOwner: s.checkOwner,
 	}
 }
 

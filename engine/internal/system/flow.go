@@ -47,16 +47,16 @@ func dependencies(s *scan) error {
 	add := func(from, to *catalog.Relation, rows int64) {
 		s.add(to.Name, string(to.Kind), to.Schema, from.Name, string(from.Kind), from.Schema, rows, s.survey().Reading(from).BlockedBy[to.ID])
 	}
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if r.Replaces != 0 {
 			continue
 		}
 		for _, id := range r.Reads() {
-			if input := s.Catalog.Relation(id); input != nil {
+			if input := s.Catalog.Relation(id); input != nil && s.user.Reads(input) {
 				add(input, r, s.survey().Reading(r).RowsFrom[id])
 			}
 		}
-		if r.Into != nil {
+		if r.Into != nil && s.user.Reads(s.Catalog.Relation(r.Into.Table)) {
 			add(r, s.Catalog.Relation(r.Into.Table), s.survey().Reading(r).Work.RowsOut)
 		}
 	}
@@ -64,7 +64,7 @@ func dependencies(s *scan) error {
 }
 
 func runningOperators(s *scan) error {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		names := map[int]string{}
 		for _, a := range s.survey().Reading(r).Actors {
 			for _, o := range a.Operators {

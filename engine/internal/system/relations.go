@@ -25,7 +25,7 @@ func (s *scan) state(r *catalog.Relation) string {
 // relations lists all that runs a query of its own, the tables in which something has failed, and
 // anything that is suspended.
 func relations(s *scan) error {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if r.Replaces != 0 || r.Suspended == "" && r.Plan == nil {
 			continue
 		}
@@ -95,7 +95,7 @@ func comments(s *scan) error {
 }
 
 func secrets(s *scan) error {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if r.Kind == catalog.Secret {
 			s.add(r.Name, database.Readable(s.db.Keys, r), r.Schema)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 func sinks(s *scan) (err error) {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		switch {
 		case r.Kind != catalog.Sink || r.Replaces != 0:
 		case r.Delivery != nil:
@@ -69,7 +69,7 @@ func (s *scan) outwardSink(r *catalog.Relation) error {
 }
 
 func subscriptions(s *scan) error {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if r.Kind != catalog.Subscription || r.Creating {
 			continue
 		}

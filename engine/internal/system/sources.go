@@ -9,7 +9,7 @@ import (
 
 // eachConnector visits the sources and the tables that read Kafka.
 func (s *scan) eachConnector(visit func(r *catalog.Relation, c *kafka.Connector) error) error {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if c, ok := s.db.Connector(r); ok {
 			if err := visit(r, c); err != nil {
 				return err
@@ -84,7 +84,7 @@ func eventTime(r *catalog.Relation, w operators.Watermark) any {
 
 // eachGate visits the tables that have a watermark and no connector.
 func (s *scan) eachGate(visit func(r *catalog.Relation) error) (err error) {
-	for _, r := range s.Catalog.All() {
+	for _, r := range s.readable() {
 		if err == nil && r.EventTime != nil && r.Connector == nil {
 			err = visit(r)
 		}

@@ -69,8 +69,8 @@ func Relations() (all []*catalog.Relation) {
 
 // Scan emits the rows of a view, each followed by a row id. What is stored is read
 // from v, and so agrees with the other relations in the query.
-func Scan(db *database.DB, v *database.Version, name string, out operators.Output) error {
-	s := &scan{db: db, Version: v, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
+func Scan(db *database.DB, v *database.Version, user catalog.Subject, name string, out operators.Output) error {
+	s := &scan{db: db, Version: v, user: user, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
 	if err := views[name].rows(s); err != nil {
 		return err
 	}
@@ -83,6 +83,7 @@ func Scan(db *database.DB, v *database.Version, name string, out operators.Outpu
 type scan struct {
 	db *database.DB
 	*database.Version
+	user  catalog.Subject
 	out   operators.Output
 	rows  *batch.Batch
 	count uint64
@@ -90,6 +91,12 @@ type scan struct {
 	surveyed *diagnosis.Survey
 	// err is the first failure of the output, after which rows are dropped.
 	err error
+}
+
+// readable returns the relations that the user may read. The state of any other can quote its
+// rows, in a dead letter or an error.
+func (s *scan) readable() []*catalog.Relation {
+	return slices.DeleteFunc(s.Catalog.All(), func(r *catalog.Relation) bool { return !s.user.Reads(r) })
 }
 
 // add appends a row. An empty string is NULL.
