@@ -10,16 +10,22 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/weirdb/weir/engine/internal/access"
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/keyring"
+	"github.com/weirdb/weir/engine/internal/metrics"
 	"github.com/weirdb/weir/engine/internal/session"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -67,6 +73,11 @@ type Options struct {
 	Access Access
 	// Logger defaults to slog's.
 	Logger *slog.Logger
+	// MeterProvider, if set, is given the metrics that Serve offers at /metrics, until Close.
+	// TracerProvider, if set, is given spans named epoch, query, backfill and backup, and its sampler
+	// picks among them. A query's is a child of any span in its context. The global providers are not used.
+	MeterProvider  metric.MeterProvider
+	TracerProvider trace.TracerProvider
 }
 
 func (o Options) resolve() (database.Options, error) {
@@ -97,6 +108,9 @@ func (o Options) resolve() (database.Options, error) {
 		return resolved, fmt.Errorf("the barrier interval must be at least %v, not %v", minBarrierInterval, o.BarrierInterval)
 	}
 	var err error
+	if resolved.Telemetry, err = telemetry.New(o.TracerProvider, o.MeterProvider); err != nil {
+		return resolved, err
+	}
 	resolved.Schedule, err = o.Backups.resolve()
 	return resolved, cmp.Or(err, keyring.Check(o.SecretKeys))
 }
@@ -132,7 +146,12 @@ func open(dir string, resolved database.Options, a Access) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{backend: session.NewBackend(inner), logger: resolved.Logger, closed: sync.OnceValue(inner.Close)}
+	unobserve, err := metrics.Observe(inner)
+	shut := func() error { return errors.Join(unobserve(), inner.Close()) }
+	if err != nil {
+		return nil, errors.Join(err, shut())
+	}
+	db := &DB{backend: session.NewBackend(inner), logger: resolved.Logger, closed: sync.OnceValue(shut)}
 	db.closing, db.close = context.WithCancel(context.Background())
 	return db.secure(a)
 }

@@ -48,8 +48,8 @@ func (s *server) holdPermit(name string) (release func()) {
 	return func() { cancel(); job.Wait() }
 }
 
-// expectMetrics checks that /metrics has some lines.
-func (s *server) expectMetrics(lines ...string) {
+// metrics returns the page at /metrics.
+func (s *server) metrics() string {
 	s.t.Helper()
 	routes, err := s.db.Routes()
 	if err != nil {
@@ -57,9 +57,16 @@ func (s *server) expectMetrics(lines ...string) {
 	}
 	page := httptest.NewRecorder()
 	routes.ServeHTTP(page, httptest.NewRequestWithContext(s.t.Context(), http.MethodGet, "/metrics", nil))
+	return page.Body.String()
+}
+
+// expectMetrics checks that /metrics has some lines.
+func (s *server) expectMetrics(lines ...string) {
+	s.t.Helper()
+	page := s.metrics()
 	for _, line := range lines {
-		if !strings.Contains(page.Body.String(), "\n"+line+"\n") {
-			s.t.Errorf("%s\nlacks %s", page.Body, line)
+		if !strings.Contains(page, "\n"+line+"\n") {
+			s.t.Errorf("%s\nlacks %s", page, line)
 		}
 	}
 }

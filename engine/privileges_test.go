@@ -70,6 +70,7 @@ func rules(dir string) []rule {
 		needs("SELECT * FROM weir.secrets", superuser),
 		needs("SELECT * FROM weir.backups", superuser),
 		needs("EXPLAIN SELECT * FROM t", read),
+		needs("EXPLAIN ANALYZE TABLE t", read),
 		needs("INSERT INTO t VALUES (1, 1)", insert),
 		needs("INSERT INTO t VALUES (1, 1) ON CONFLICT DO NOTHING", insert),
 		needs("INSERT INTO t VALUES (1, 1) RETURNING *", insert, read),

@@ -76,12 +76,8 @@ func (db *DB) admitting(next http.Handler) http.Handler {
 
 // routes are served behind the guard, so each has an access.User unless the guard leaves its path open.
 func (db *DB) routes() (http.Handler, error) {
-	measurements, err := metrics.Handler(db.backend.DB)
-	if err != nil {
-		return nil, err
-	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", measurements)
+	mux.Handle("GET /metrics", db.backend.DB.Telemetry().Page())
 	mux.Handle("GET /debug/pprof/{name}", access.Superuser(http.HandlerFunc(metrics.Profile)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {

@@ -71,6 +71,8 @@ type Usage struct {
 	// Released counts the holds that have ended, and HoldTime sums their lengths.
 	Released int64
 	HoldTime time.Duration
+	// QueueTime sums the waits that have ended, in whatever way.
+	QueueTime time.Duration
 }
 
 // NewLocks returns locks whose waits show in r.
@@ -97,7 +99,7 @@ func (l *Locks[K]) Acquire(ctx context.Context, key K, c Claim) (release func(),
 	default:
 	}
 	wait := l.registry.Begin(Wait{Waiter: c.Owner, Kind: string(c.Mode), Object: c.Object, Holders: func() []string { return l.holders(key, t) }})
-	defer l.registry.End(wait)
+	defer l.endWait(wait)
 	var expired <-chan time.Time
 	if c.Timeout > 0 {
 		expired = time.After(c.Timeout)
@@ -116,6 +118,13 @@ func (l *Locks[K]) Acquire(ctx context.Context, key K, c Claim) (release func(),
 	}
 	release()
 	return nil, err
+}
+
+func (l *Locks[K]) endWait(w *Wait) {
+	l.registry.End(w)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.usage.QueueTime += time.Since(w.Since)
 }
 
 func (l *Locks[K]) remove(queue []*ticket, t *ticket) []*ticket {

@@ -142,5 +142,6 @@ func pruneCommand() *cobra.Command {
 	})
 	cmd.Flags().Var(&keep, "keep", "newest backups of each lineage to keep")
 	cmd.Flags().StringVar(&lineage, "lineage", "", "prune only this `lineage`, of which --keep 0 deletes all")
+	registerLogFlags(cmd.Flags())
 	return cmd
 }

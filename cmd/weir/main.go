@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -80,10 +79,6 @@ func descendants(cmd *cobra.Command) (all []*cobra.Command) {
 		all = append(append(all, sub), descendants(sub)...)
 	}
 	return all
-}
-
-func logger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }
 
 func noArguments(cmd *cobra.Command, args []string) error {

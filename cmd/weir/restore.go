@@ -30,6 +30,7 @@ func restoreCommand() *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the backup, and say what RESUME would meet")
 	flags.Var(&f.clockOffset, "clock-offset", "with --dry-run, count rows for a restore this much later")
 	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys with which --dry-run reads credentials")
+	registerLogFlags(flags)
 	return cmd
 }
 

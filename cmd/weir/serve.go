@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirdb/weir/cmd/weir/internal/config"
+	"github.com/weirdb/weir/cmd/weir/internal/otlp"
 	"github.com/weirdb/weir/engine"
 )
 
@@ -24,6 +25,7 @@ type serveFlags struct {
 	backupInterval               config.Duration
 	backupKeep                   config.Count
 	access                       accessFlags
+	telemetry                    telemetryFlags
 }
 
 func serveCommand() *cobra.Command {
@@ -45,6 +47,7 @@ func serveCommand() *cobra.Command {
 	flags.Var(&f.backupKeep, "backup-keep", "newest backups of this database that the schedule keeps; by default all")
 	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys that encrypt credentials, one to a line, the newest first")
 	f.access.register(flags)
+	f.telemetry.register(flags)
 	return cmd
 }
 
@@ -67,6 +70,10 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	exports, err := f.telemetry.resolve()
+	if err != nil {
+		return err
+	}
 	// The ports come first: they fail at once, and before anything has been written.
 	sql, err := listen("--listen", f.listen)
 	if err != nil {
@@ -80,6 +87,11 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	defer http.Close()
 
 	log := logger(cmd)
+	exporter, err := otlp.Start(ctx, exports, instanceName(sql), log)
+	if err != nil {
+		return err
+	}
+	defer exporter.Close()
 	db, err := open(f.data, engine.Options{
 		Memory:             int64(memory),
 		Parallelism:        int(f.parallelism),
@@ -92,6 +104,8 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		SecretKeys:         keys,
 		Access:             access,
 		Logger:             log,
+		MeterProvider:      exporter.Meters,
+		TracerProvider:     exporter.Traces,
 	})
 	if err != nil {
 		return err

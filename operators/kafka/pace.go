@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -31,6 +32,14 @@ func Paused(r *catalog.Relation) error {
 		return err.WithHint("To go on: %s RESUME", alterStatement(r))
 	}
 	return nil
+}
+
+// Limit describes the rate to which a relation's connector is held, or is empty.
+func Limit(r *catalog.Relation) string {
+	if o, _ := readOptions(r.Connector.Options); o.rate != unlimited {
+		return fmt.Sprintf("its %s is %d", optionRate, o.rate)
+	}
+	return ""
 }
 
 // pace is a bucket of tokens, one for each record, that all of a source's actors draw on.

@@ -95,6 +95,8 @@ func (b *binder) authorize(syntax parser.Syntax) bool {
 		} else {
 			b.needOn(position(s.Name.Position), r, catalog.Select)
 		}
+	case *parser.ExplainRelation:
+		b.needOn(position(s.Name.Position), b.relation(s.Name), catalog.Select)
 	case *parser.Secret:
 		b.needSuperuser(nil, "change a secret")
 	case *parser.ShowRelations:

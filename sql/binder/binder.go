@@ -206,6 +206,8 @@ func (b *binder) dispatch(s *parser.Statement) stmt.Statement {
 		return &stmt.ShowCreate{Relation: b.relationOfKind(syntax.Name, syntax.Kind, "SHOW CREATE")}
 	case *parser.ShowFunctions:
 		return &stmt.ShowFunctions{}
+	case *parser.ExplainRelation:
+		return b.explainRelation(syntax)
 	case *parser.Explain:
 		return b.explain(syntax.Statement)
 	case *parser.Standard:

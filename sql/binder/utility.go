@@ -27,7 +27,7 @@ func (b *binder) drop(s *parser.Drop) stmt.Statement {
 }
 
 func (b *binder) explain(s *parser.Statement) stmt.Statement {
-	name := func(id plan.RelationID) string { return b.Catalog.Relation(id).FullName().String() }
+	name := func(id plan.RelationID) string { return b.Catalog.NameOf(id) }
 	switch bound := b.statement(s).(type) {
 	case *stmt.Query:
 		return &stmt.Explain{Lines: bound.Plan.Explain(name, false)}

@@ -46,6 +46,9 @@ func (c *Catalog) Named(name Name) *Relation { return c.byName[name] }
 // Relation returns the relation with that id, or nil.
 func (c *Catalog) Relation(id plan.RelationID) *Relation { return c.byID[id] }
 
+// NameOf returns the name of the relation with that id, as a plan shows it.
+func (c *Catalog) NameOf(id plan.RelationID) string { return c.byID[id].FullName().String() }
+
 // All returns the relations by ascending id, except that each follows those that it
 // needs, which after a replacement may be younger.
 func (c *Catalog) All() []*Relation { return slices.Clone(c.ordered()) }

@@ -123,6 +123,9 @@ func (p *parser) show() Syntax {
 }
 
 func (p *parser) explain() Syntax {
+	if relation := p.explainRelation(); relation != nil {
+		return relation
+	}
 	if p.at("(") && !slices.Contains(queryStarts, p.word(1)) {
 		p.list(p.explainOption)
 	} else if p.at("analyze") || p.at("analyse") || p.at("verbose") {
@@ -149,6 +152,8 @@ func (p *parser) explainOption() {
 	}
 	if option := p.word(0); slices.Contains([]string{"off", "false", "0"}, p.word(1)) && slices.Contains(explainSwitches, option) {
 		p.take(2)
+	} else if slices.Contains(analyzeForms, option) {
+		p.fail(sqlerr.Unsupported("EXPLAIN ANALYZE of a statement").WithHint("It watches a relation that runs, as in EXPLAIN ANALYZE MATERIALIZED VIEW name."))
 	} else {
 		p.unsupported("the EXPLAIN option " + strings.ToUpper(truncate(option)))
 	}

@@ -187,6 +187,8 @@ func (a *actor) idle(ctx context.Context) error {
 	var ready <-chan struct{}
 	if a.source != nil && !a.paused && !a.graph.throttled.Load() {
 		ready = a.source.Ready()
+	} else if a.source != nil && !a.paused {
+		defer stall{a.meter, Commits}.begin()()
 	}
 	isReady, err := a.inbox.wait(ctx, ready)
 	if isReady {

@@ -9,7 +9,7 @@ import (
 )
 
 // Work is what has been done so far. Busy and Blocked are by the wall clock, so the first
-// includes waits for the disk and for a processor. The second is waits for an edge's credit.
+// includes waits for the disk and for a processor. The second is waits for an edge's credit, or for Commits.
 type Work struct {
 	RowsIn, RowsOut int64
 	Busy, Blocked   time.Duration
@@ -28,6 +28,9 @@ type Load struct{ Busy, Blocked float64 }
 
 // Connector is the Node of a source's reading of its topic, which is in no plan.
 const Connector = -1
+
+// Commits is the consumer that blocks a source while it is throttled.
+const Commits plan.RelationID = 0
 
 // OperatorReading describes one node on one actor, since the actor started.
 type OperatorReading struct {

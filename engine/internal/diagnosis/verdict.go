@@ -44,11 +44,27 @@ const (
 // Verdict is the answer to "why is this stale?".
 type Verdict struct {
 	Cause Cause
-	Text  string
+	text  string
+	// failure is an error's message, which may quote a row of the relation about, or of any if that is nil.
+	failure string
+	about   *catalog.Relation
+}
+
+// Tell returns the verdict as a sentence, less what the user may not see.
+func (v Verdict) Tell(user catalog.Subject) string {
+	if v.failure != "" && (user.Superuser || v.about != nil && user.Reads(v.about)) {
+		return v.text + ": " + v.failure
+	}
+	return v.text
 }
 
 func blame(cause Cause, format string, args ...any) Verdict {
-	return Verdict{cause, fmt.Sprintf(format, args...)}
+	return Verdict{Cause: cause, text: fmt.Sprintf(format, args...)}
+}
+
+func (v Verdict) quoting(about *catalog.Relation, failure string) Verdict {
+	v.about, v.failure = about, failure
+	return v
 }
 
 // inquiry is what the tests of one relation share.
@@ -75,7 +91,7 @@ func (s *Survey) Verdict(r *catalog.Relation) (Verdict, error) {
 			return v, q.err
 		}
 	}
-	return Verdict{Text: "up to date"}, nil
+	return Verdict{text: "up to date"}, nil
 }
 
 func (q *inquiry) status(source *catalog.Relation) kafka.Status {
@@ -89,11 +105,11 @@ func (q *inquiry) status(source *catalog.Relation) kafka.Status {
 func (q *inquiry) standstill() Verdict {
 	for _, r := range q.v.Catalog.Upstream(q.relation) {
 		if r.Suspended != "" {
-			return blame(Suspension, "%s is suspended: %s", r, r.Suspended)
+			return blame(Suspension, "%s is suspended", r).quoting(r, r.Suspended)
 		}
 	}
 	if err := q.db.Failure(); err != nil {
-		return blame(Commit, "nothing can commit: %v", err)
+		return blame(Commit, "nothing can commit").quoting(nil, err.Error())
 	}
 	if q.v.Paused {
 		return blame(Pause, "the database is paused")
@@ -111,9 +127,9 @@ func (q *inquiry) brokenDestination() Verdict {
 	case q.relation.Delivery.Held:
 		return blame(Destination, "%s is left alone since the restore, until ALTER SINK ... TAKE OVER", q.destination())
 	case b.Stopped:
-		return blame(Destination, "delivery to %s has stopped, with a backlog of %d: %v", q.destination(), b.Changes, b.Err)
+		return blame(Destination, "delivery to %s has stopped, with a backlog of %d", q.destination(), b.Changes).quoting(q.relation, fmt.Sprint(b.Err))
 	case b.Err != nil:
-		return blame(Destination, "%s is failing, with a backlog of %d: %v", q.destination(), b.Changes, b.Err)
+		return blame(Destination, "%s is failing, with a backlog of %d", q.destination(), b.Changes).quoting(q.relation, b.Err.Error())
 	}
 	return Verdict{}
 }
@@ -135,11 +151,11 @@ func (q *inquiry) brokenSource() Verdict {
 		}
 		switch status := q.status(r); {
 		case status.State == kafka.Stopped:
-			return blame(Source, "%s has stopped: %s", r, status.LastError)
+			return blame(Source, "%s has stopped", r).quoting(r, status.LastError)
 		case kafka.Paused(r) != nil:
 			return blame(Source, "%s is paused", r)
 		case status.State == kafka.Retrying:
-			return blame(Source, "%s cannot read its topic: %s", r, status.LastError)
+			return blame(Source, "%s cannot read its topic", r).quoting(r, status.LastError)
 		}
 	}
 	return Verdict{}
@@ -167,20 +183,33 @@ func (q *inquiry) lag() Verdict {
 		return Verdict{}
 	}
 	effect := fmt.Sprintf("partition %d of %s has a lag of %d, unread for %v", behind.Partition, source, behind.Lag, rounded(behind.Waited))
-	if load := q.Reading(source).Load; load.Blocked >= pressed || load.Busy >= saturated {
+	r := q.Reading(source)
+	switch throttled := r.BlockedBy[dataflow.Commits]; {
+	case r.Load.Blocked-throttled >= pressed || r.Load.Busy >= saturated:
 		return q.busiest(append(q.v.Catalog.Dependants(source), source)).verdict(effect)
-	}
-	// Sources also wait while epochs are slow to commit.
-	if n := len(q.epochs); n > 0 && time.Since(q.epochs[n-1].Durable) < grace {
-		last := q.epochs[n-1]
-		if took := last.Durable.Sub(last.Sealed); took > barrier.RelaxedInterval {
-			return blame(Commit, "the store took %v to write epoch %d, and %s", rounded(took), last.Epoch, effect)
-		}
-		if suspect := q.busiest(q.v.Catalog.All()); last.Sealed.Sub(last.Ended) > barrier.RelaxedInterval && suspect.actor.Load.Busy >= saturated {
+	case throttled >= pressed:
+		if suspect := q.busiest(q.v.Catalog.All()); suspect.actor.Load.Busy >= saturated && q.writing() < saturated {
 			return suspect.verdict(effect)
 		}
+		return blame(Commit, "sources wait for epochs to commit, the store is writing %s of the time, and %s", percent(q.writing()), effect)
 	}
-	return Verdict{Partition, effect}
+	if limit := kafka.Limit(source); limit != "" {
+		effect += ": " + limit
+	}
+	return Verdict{Cause: Partition, text: effect}
+}
+
+// writing returns the share of the recent past that commits have taken.
+func (s *Survey) writing() float64 {
+	spent := s.pending.Writing
+	for _, e := range slices.Backward(s.epochs) {
+		left := dataflow.Recent - time.Since(e.Durable)
+		if left <= 0 {
+			break
+		}
+		spent += min(e.Durable.Sub(e.Sealed), left)
+	}
+	return min(float64(spent)/float64(dataflow.Recent), 1)
 }
 
 func (q *inquiry) backfill() Verdict {

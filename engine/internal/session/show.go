@@ -1,10 +1,13 @@
 package session
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/weirdb/weir/engine/internal/diagnosis"
+	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder/stmt"
@@ -42,11 +45,7 @@ func (l *listing) emit(out operators.Output) error { return operators.Drain(l.ro
 func (s *session) show(c *catalog.Catalog, bound stmt.Statement) (*listing, error) {
 	switch b := bound.(type) {
 	case *stmt.Explain:
-		l := newListing("EXPLAIN", "QUERY PLAN")
-		for _, line := range b.Lines {
-			l.add(line)
-		}
-		return l, nil
+		return planListing(b.Lines), nil
 	case *stmt.ShowNames:
 		l := newListing("SHOW", "name")
 		for _, name := range b.Names {
@@ -71,6 +70,26 @@ func (s *session) show(c *catalog.Catalog, bound stmt.Statement) (*listing, erro
 		return s.showSettings(b.Name)
 	}
 	return nil, nil
+}
+
+func planListing(lines []string) *listing {
+	l := newListing("EXPLAIN", "QUERY PLAN")
+	for _, line := range lines {
+		l.add(strings.ToValidUTF8(line, "\uFFFD")) // a verdict may quote a broker or a destination
+	}
+	return l
+}
+
+func (s *session) analyze(ctx context.Context, b *stmt.Analyze) (pgwire.Result, error) {
+	v := s.db.Pin()
+	user := s.rights(v).Subject(s.role)
+	v.Release()
+	lines, err := diagnosis.Analyze(ctx, s.db, user, b.Relation)
+	if err != nil {
+		return nil, err
+	}
+	l := planListing(lines)
+	return newRows(l.tag, l.fields, func() {}, l.emit), nil
 }
 
 func showJobs(c *catalog.Catalog) *listing {

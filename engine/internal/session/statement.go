@@ -66,6 +66,8 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 	switch b := bound.(type) {
 	case *stmt.Backup:
 		return params, backupFields, nil
+	case *stmt.Analyze:
+		return params, planListing(nil).fields, nil
 	case *stmt.Fetch:
 		if !b.Move {
 			return params, s.Cursor(b.Name), nil
@@ -78,8 +80,7 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 	return params, shown.fields, nil
 }
 
-// Execute implements pgwire.Statement.
-func (s statement) Execute(ctx context.Context, params []types.Value) (pgwire.Result, error) {
+func (s statement) execute(ctx context.Context, params []types.Value) (pgwire.Result, error) {
 	s.scratch = &storage.Quota{Limit: s.amount(tempFileLimit, sizes)}
 	defer func() { s.bound = nil }()
 	for began := time.Now(); ; {
@@ -124,6 +125,8 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 		return nil, s.watch(ctx, b.Create)
 	case *stmt.Backup:
 		return s.backup(ctx, b)
+	case *stmt.Analyze:
+		return s.analyze(ctx, b)
 	}
 	tag, err := s.control(ctx, bound)
 	if tag == "" {

@@ -22,7 +22,7 @@ func (s *scan) addFlowing(r *catalog.Relation, row ...any) error {
 		return err
 	}
 	reading := s.survey().Reading(r)
-	s.add(append(row, reading.Work.RowsIn, reading.Work.RowsOut, span(standing.Freshness), reading.Load.Busy, reading.Load.Blocked, string(verdict.Cause), verdict.Text)...)
+	s.add(append(row, reading.Work.RowsIn, reading.Work.RowsOut, span(standing.Freshness), reading.Load.Busy, reading.Load.Blocked, string(verdict.Cause), verdict.Tell(s.user))...)
 	return nil
 }
 

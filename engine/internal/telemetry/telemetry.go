@@ -1,6 +1,6 @@
 // Package telemetry records what has to be caught as it happens: spans, and the timings of
-// epochs. It knows OpenTelemetry's API and no exporter. It is not part of weir's public API,
-// though the names of the spans and their attributes are.
+// epochs. It serves /metrics itself, and leaves any other export to the providers that it is given.
+// It is not part of weir's public API, though the names of the spans and their attributes are.
 //
 // No span holds a value from a row, a parameter or a credential. An error's message may quote
 // any of those, so a span has only its SQLSTATE.
@@ -9,18 +9,23 @@ package telemetry
 import (
 	"context"
 	"errors"
+	"net/http"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
+	exporter "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/metric"
+	sdk "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-// Scope names weir to the providers.
-const Scope = "github.com/weirdb/weir"
+// scope names weir to the providers.
+const scope = "github.com/weirdb/weir"
 
 // secondsBuckets reach from a commit to a fast disk to an epoch that expires a day's rows.
 var secondsBuckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60}
@@ -29,19 +34,31 @@ var secondsBuckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2
 type Recorder struct {
 	// tracer is nil if nobody takes spans.
 	tracer trace.Tracer
+	page   http.Handler
 	// These have an element for each provider.
+	meters                    []metric.Meter
 	barrierTimes, commitTimes []metric.Float64Histogram
 }
 
-// New returns a Recorder. Traces may be nil.
-func New(traces trace.TracerProvider, meters ...metric.MeterProvider) (r *Recorder, err error) {
-	r = &Recorder{}
-	if traces != nil {
-		r.tracer = traces.Tracer(Scope)
+// New returns a Recorder. Either provider may be nil. It starts no goroutine.
+func New(traces trace.TracerProvider, meters metric.MeterProvider) (*Recorder, error) {
+	registry := prometheus.NewRegistry()
+	reader, err := exporter.New(exporter.WithRegisterer(registry), exporter.WithoutScopeInfo(), exporter.WithoutTargetInfo())
+	if err != nil {
+		return nil, err
 	}
-	for _, provider := range meters {
+	// The number of series follows that of the relations, so it needs no limit of its own.
+	own := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithCardinalityLimit(0))
+	r := &Recorder{page: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), meters: []metric.Meter{own.Meter(scope)}}
+	if meters != nil {
+		r.meters = append(r.meters, meters.Meter(scope))
+	}
+	if traces != nil {
+		r.tracer = traces.Tracer(scope)
+	}
+	for _, meter := range r.meters {
 		histogram := func(name, help string) metric.Float64Histogram {
-			h, failure := provider.Meter(Scope).Float64Histogram(name, metric.WithDescription(help), metric.WithExplicitBucketBoundaries(secondsBuckets...))
+			h, failure := meter.Float64Histogram(name, metric.WithDescription(help), metric.WithExplicitBucketBoundaries(secondsBuckets...))
 			err = errors.Join(err, failure)
 			return h
 		}
@@ -49,6 +66,17 @@ func New(traces trace.TracerProvider, meters ...metric.MeterProvider) (r *Record
 		r.commitTimes = append(r.commitTimes, histogram("weir_commit_seconds", "From then until the epoch was durable."))
 	}
 	return r, err
+}
+
+// Page serves the metrics in Prometheus's format.
+func (r *Recorder) Page() http.Handler { return r.page }
+
+// Meters returns the meter behind Page, and any other that metrics should go to.
+func (r *Recorder) Meters() []metric.Meter {
+	if r == nil {
+		return nil
+	}
+	return r.meters
 }
 
 // Traces reports whether anybody takes spans.

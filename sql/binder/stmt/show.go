@@ -26,6 +26,9 @@ type ShowJobs struct{}
 // Explain returns a plan as text.
 type Explain struct{ Lines []string }
 
+// Analyze watches a relation run, and returns its plan as text with what it saw.
+type Analyze struct{ Relation *catalog.Relation }
+
 func (*ShowSetting) statement()   {}
 func (*ShowColumns) statement()   {}
 func (*ShowCreate) statement()    {}
@@ -34,3 +37,4 @@ func (*ShowIndexes) statement()   {}
 func (*ShowFunctions) statement() {}
 func (*ShowJobs) statement()      {}
 func (*Explain) statement()       {}
+func (*Analyze) statement()       {}
