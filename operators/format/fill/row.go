@@ -19,7 +19,7 @@ type Decoder interface {
 	// field was refused and why. into is parallel to the declared columns, with
 	// nil for those that nobody uses. They are checked all the same, so whether
 	// a record is accepted depends on the declaration alone. A nil record is a
-	// tombstone. The record is only lent.
+	// tombstone. The record is only lent, with its spare capacity, which may be read.
 	Decode(record []byte, into []*batch.Column) error
 	// Capacity returns the bytes that the decoder's buffers occupy.
 	Capacity() int

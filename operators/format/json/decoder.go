@@ -56,6 +56,7 @@ type field struct {
 	bit   uint64 // in the group
 	width int
 	direct
+	minute     minute
 	reading    Reading
 	reader     *structReader // if the column is a struct
 	start, end int           // the value, while it is deferred
@@ -84,7 +85,7 @@ func newDecoder(columns []catalog.Column, epoch epochMode, depth int) *Decoder {
 	for i, c := range columns {
 		d.prepare(c.Type)
 		g, bit := &d.groups[i/64], uint64(1)<<(i%64)
-		d.fields[i] = field{index: i, group: g, bit: bit, width: c.Type.Width(), direct: directFor(c, depth), reader: d.structs[c.Type], Column: c}
+		d.fields[i] = field{index: i, group: g, bit: bit, width: c.Type.Width(), direct: directFor(c, depth), minute: firstMinute, reader: d.structs[c.Type], Column: c}
 		g.declared |= bit
 		if c.NotNull {
 			g.notNull |= bit
@@ -102,8 +103,15 @@ func (d *Decoder) Decode(record []byte, into []*batch.Column) error {
 	if record == nil {
 		return sqlerr.New(sqlerr.InvalidTextRepresentation, "the record is a tombstone: it has no value")
 	}
-	d.load(record)
+	own := d.data
+	borrowed := d.borrow(record)
+	if !borrowed {
+		d.load(record)
+	}
 	err := d.decodeAt(0, into)
+	if borrowed {
+		d.data, d.keys.transient.text = own, nil
+	}
 	if len(record) > maxRetained {
 		d.Release()
 	}
@@ -220,6 +228,9 @@ func (d *Decoder) findObject() (at int, err error) {
 func (d *Decoder) settle(into []*batch.Column) error {
 	for i := range d.groups {
 		g := &d.groups[i]
+		if g.deferred|(g.defaulted|g.notNull)&^g.appended == 0 {
+			continue
+		}
 		for ; g.deferred != 0; g.deferred &= g.deferred - 1 {
 			f := &d.fields[64*i+bits.TrailingZeros64(g.deferred)]
 			if err := d.appendDeferred(f, into[f.index]); err != nil {

@@ -72,6 +72,17 @@ func (d *Decoder) appendRun(k *key, at int, into []*batch.Column) (last *key, la
 			if p.byte(at) != '"' {
 				break
 			}
+			if c != nil && hasVectors {
+				// With room for the rest of the record, one pass scans the string and copies it.
+				if buffer := c.Buffer(); cap(buffer)-len(buffer) >= d.length-at+vectorBytes {
+					n := copyPlain(&buffer[:len(buffer)+1][len(buffer)], p.pointer(at+1))
+					if p.byte(at+1+n) == '"' && uint64(n) <= f.limit {
+						c.Finish(buffer[:len(buffer)+n])
+						end = at + n + 2
+						break
+					}
+				}
+			}
 			if end = p.skipPlain(at+1) + 1; p.byte(end-1) != '"' {
 				end = d.skipUnescaped(at)
 			}
@@ -91,9 +102,8 @@ func (d *Decoder) appendRun(k *key, at int, into []*batch.Column) (last *key, la
 		case plainTimestamp:
 			if p.byte(at) != '"' {
 				end = d.appendNumber(f, c, at)
-			} else if local, offset, n := datetime.ScanISO(d.data[at+1:]); n > 0 && p.byte(at+1+n) == '"' {
-				appendFixed(c, uint64(local-offset), 8)
-				end = at + n + 2
+			} else {
+				end = d.appendTimestamp(f, c, at+1)
 			}
 		case plainDouble, plainNumeric:
 			end = d.appendNumber(f, c, at)
@@ -129,6 +139,35 @@ func (d *Decoder) appendRun(k *key, at int, into []*batch.Column) (last *key, la
 		}
 		at = end + len(k.text)
 	}
+}
+
+// minute is the text with which a field's last timestamp began, and the time that it stands for.
+// Events come about in order, so the next mostly begins the same.
+type minute struct {
+	text  [minuteBytes]byte
+	start int64
+}
+
+var firstMinute = minute{text: [minuteBytes]byte([]byte("1970-01-01T00:00"))}
+
+// appendTimestamp takes the contents of a string in ISO's layout. It returns the offset after
+// the string, or 0 if it declines.
+func (d *Decoder) appendTimestamp(f *field, c *batch.Column, at int) (end int) {
+	text := (*[minuteBytes]byte)(d.data[at:])
+	micros, end := d.padded().seconds(at + minuteBytes)
+	if end > 0 && *text == f.minute.text {
+		appendFixed(c, uint64(f.minute.start+micros), 8)
+		return end
+	}
+	local, offset, n := datetime.ScanISO(d.data[at:])
+	if n == 0 || d.data[at+n] != '"' {
+		return 0
+	}
+	if end > 0 {
+		f.minute = minute{*text, local - micros}
+	}
+	appendFixed(c, uint64(local-offset), 8)
+	return at + n + 1
 }
 
 // skipUnescaped returns the offset after a valid string without escapes, or 0.

@@ -7,20 +7,24 @@ import (
 )
 
 const (
-	// padding is the number of zero bytes after the scanner's copy of a record.
-	padding = 32
+	// vectorBytes is how much of a string is scanned in one step, where the processor can.
+	vectorBytes = 32
+	// padding is the number of bytes that can be read after a record. The first is zero.
+	padding = vectorBytes
 
 	ones  = 0x0101010101010101
 	highs = 0x80 * ones
 )
 
-// padded reads the scanner's copy of a record without bounds checks, and takes
+// padded reads the scanner's record without bounds checks, and takes
 // one register where a slice takes three. That is safe because no token contains
 // a zero byte: every scan stops at the padding, so an offset is at most the
 // record's length, and nothing reads further ahead than the padding is long.
 type padded struct{ start unsafe.Pointer }
 
-func (p padded) byte(at int) byte { return *(*byte)(unsafe.Add(p.start, at)) }
+func (p padded) pointer(at int) *byte { return (*byte)(unsafe.Add(p.start, at)) }
+
+func (p padded) byte(at int) byte { return *p.pointer(at) }
 
 func (p padded) word(at int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p.start, at))[:])
@@ -31,9 +35,16 @@ func (p padded) has(at int, literal string) bool {
 	return unsafe.String((*byte)(unsafe.Add(p.start, at)), len(literal)) == literal
 }
 
-// skipPlain finds the next quote, backslash, control character or byte beyond
-// ASCII, eight bytes at a time.
+// skipPlain finds the next quote, backslash, control character or byte beyond ASCII.
 func (p padded) skipPlain(at int) int {
+	if hasVectors {
+		return at + countPlain(p.pointer(at))
+	}
+	return p.skipPlainWords(at)
+}
+
+// skipPlainWords is skipPlain, eight bytes at a time.
+func (p padded) skipPlainWords(at int) int {
 	for ; ; at += 8 {
 		// Flipping bit 1 makes a quote the byte just above the control
 		// characters, so that one subtraction finds them all. A borrow can set
@@ -89,4 +100,30 @@ func (p padded) decimal(at int) (n int64, scale, end int) {
 		return 0, 0, 0
 	}
 	return sign * int64(value), scale, end
+}
+
+// minuteBytes is the length of YYYY-MM-DD HH:MM.
+const minuteBytes = 16
+
+// seconds reads the rest of a timestamp's string after its minute, if that is :SS[.ffffff][Z]
+// and the quote. It returns that as µs, and the offset after it or 0.
+func (p padded) seconds(at int) (micros int64, end int) {
+	tens, units := p.byte(at+1)-'0', p.byte(at+2)-'0'
+	if p.byte(at) != ':' || tens > 5 || units > 9 {
+		return 0, 0
+	}
+	if micros, end = int64(10*tens+units)*1e6, at+3; p.byte(end) == '.' {
+		fraction, count := p.digits(end + 1)
+		if count == 0 || count > 6 {
+			return 0, 0
+		}
+		micros, end = micros+int64(fraction*powersOfTen[6-count]), end+1+count
+	}
+	if p.byte(end) == 'Z' {
+		end++
+	}
+	if p.byte(end) != '"' {
+		return 0, 0
+	}
+	return micros, end + 1
 }

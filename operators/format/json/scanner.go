@@ -26,6 +26,17 @@ func (s *scanner) load(record []byte) {
 	s.data, s.length = append(append(s.data[:0], record...), zeros[:]...), len(record)
 }
 
+// borrow is load without the copy, for a record whose spare capacity will do as its padding.
+// A Kafka record's does if it has no headers, for their count is what follows it.
+func (s *scanner) borrow(record []byte) bool {
+	n := len(record)
+	if cap(record)-n < padding || record[:n+1][n] != 0 {
+		return false
+	}
+	s.data, s.length = record[:n+padding], n
+	return true
+}
+
 func (s *scanner) fail(at int, expected string) int {
 	s.faultAt, s.expected = at, expected
 	return -1

@@ -12,7 +12,7 @@ import (
 // allocates nothing once its buffers have grown. The zero Records is empty.
 type Records struct {
 	// The current record. Key and Value are nil where the record has none, and
-	// are valid until the next call of Next.
+	// are valid until the next call of Next. Their spare capacity is what follows them.
 	Offset     int64
 	Timestamp  int64 // ms since 1970
 	Key, Value []byte
@@ -218,5 +218,5 @@ func cutBytes(b []byte) (field, rest []byte, ok bool) {
 	case size == -1:
 		return nil, rest, true
 	}
-	return rest[:size:size], rest[size:], true
+	return rest[:size], rest[size:], true
 }
