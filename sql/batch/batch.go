@@ -112,6 +112,11 @@ func (b *Batch) AppendValues(op Op, row ...types.Value) {
 // AppendRows adds the listed rows of src, which ascend. The half of an update
 // whose other half is not listed becomes a plain delete or insert.
 func (b *Batch) AppendRows(src *Batch, rows []int32) {
+	var room [MaxRows / leastRun]run
+	if runs, ok := findRuns(room[:0], rows); ok {
+		b.appendRuns(src, runs...)
+		return
+	}
 	for at, i := range rows {
 		op := src.Ops[i]
 		if op == UpdateDelete && (at+1 == len(rows) || rows[at+1] != i+1) ||
@@ -129,7 +134,7 @@ func (b *Batch) AppendRows(src *Batch, rows []int32) {
 func (b *Batch) AppendAll(src *Batch) {
 	b.Ops = append(b.Ops, src.Ops...)
 	for at, c := range b.Columns {
-		c.appendAll(src.Columns[at])
+		c.appendRun(src.Columns[at], run{0, src.Columns[at].length})
 	}
 }
 

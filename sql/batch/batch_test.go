@@ -24,11 +24,13 @@ func TestAppendRowsKeepsUpdatesOnlyWhole(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for range 1000 {
 		src, values := New(layouts), [][]types.Value{}
-		for range r.IntN(20) {
+		// Where few rows are left out, the others are copied in runs.
+		gaps, nulls := []int{3, 40, 1000}[r.IntN(3)], []float64{0.005, 0.2, 0.95}[r.IntN(3)]
+		for range r.IntN(20 + min(gaps, 100)) {
 			for _, op := range [][]Op{{Insert}, {Delete}, {UpdateDelete, UpdateInsert}}[r.IntN(3)] {
 				var row []types.Value
 				for _, typ := range layouts {
-					row = append(row, randomValue(r, typ, 0.2))
+					row = append(row, randomValue(r, typ, nulls))
 				}
 				src.AppendValues(op, row...)
 				values = append(values, row)
@@ -36,7 +38,7 @@ func TestAppendRowsKeepsUpdatesOnlyWhole(t *testing.T) {
 		}
 		var rows []int32
 		for i := range int32(src.Len()) {
-			if r.IntN(3) > 0 {
+			if r.IntN(gaps) > 0 {
 				rows = append(rows, i)
 			}
 		}

@@ -243,23 +243,6 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 	}
 }
 
-func (c *Column) appendAll(src *Column) {
-	if len(c.data)+len(src.data) > math.MaxInt32 {
-		panic(offsetOverflow)
-	}
-	for i := range min(src.length, 8*len(src.valid)) {
-		if src.IsNull(i) {
-			c.SetNull(c.length + i)
-		}
-	}
-	if c.width == 0 {
-		for _, end := range src.offsets[1:] {
-			c.offsets = append(c.offsets, int32(len(c.data))+end)
-		}
-	}
-	c.data, c.length = append(c.data, src.data...), c.length+src.length
-}
-
 func gather[T types.Fixed](c, src *Column, rows []int32) {
 	from := c.length
 	c.extend(len(rows))
