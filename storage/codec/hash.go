@@ -56,9 +56,7 @@ func (h *Hasher) Hash(b *batch.Batch) []uint64 {
 		case types.Int16:
 			hashInts[int16](h.hashes, c)
 		case types.RowID:
-			for row, id := range batch.Values[types.ID](c) {
-				h.hashes[row] = fold(h.hashes[row], c, row, mix(id.Stream, id.Sequence/idBlock))
-			}
+			hashIDs(h.hashes, c)
 		case types.Text, types.Bytea:
 			for row := range h.hashes {
 				h.hashes[row] = fold(h.hashes[row], c, row, xxhash.Sum64(c.Raw(row)))
@@ -77,8 +75,27 @@ func (h *Hasher) Hash(b *batch.Batch) []uint64 {
 }
 
 func hashInts[T int16 | int32 | int64](hashes []uint64, c *batch.Column) {
-	for row, v := range batch.Values[T](c) {
+	values := batch.Values[T](c)
+	if hashes = hashes[:len(values)]; !c.MayHaveNulls() {
+		for row, v := range values {
+			hashes[row] = mix(hashes[row], uint64(v))
+		}
+		return
+	}
+	for row, v := range values {
 		hashes[row] = fold(hashes[row], c, row, uint64(v))
+	}
+}
+
+// hashIDs computes once what the neighbours in a block have in common.
+func hashIDs(hashes []uint64, c *batch.Column) {
+	var stream, block, before, after uint64
+	for row, id := range batch.Values[types.ID](c) {
+		if row == 0 || id.Stream != stream || id.Sequence/idBlock != block || hashes[row] != before || c.MayHaveNulls() {
+			stream, block, before = id.Stream, id.Sequence/idBlock, hashes[row]
+			after = fold(before, c, row, mix(stream, block))
+		}
+		hashes[row] = after
 	}
 }
 

@@ -19,7 +19,12 @@ func NewReader(stored []byte) Reader { return Reader{rest: stored} }
 
 // Uint reads what binary.AppendUvarint wrote.
 func (r *Reader) Uint() uint64 {
-	v, n := binary.Uvarint(r.rest)
+	if len(r.rest) > 0 && r.rest[0] < 0x80 {
+		v := uint64(r.rest[0])
+		r.rest = r.rest[1:]
+		return v
+	}
+	v, n := uvarint(r.rest)
 	if n <= 0 {
 		r.rest, r.damaged = nil, true
 		return 0

@@ -126,10 +126,11 @@ func (r Rows) Append(dst []byte, columns []*batch.Column, row int) []byte {
 		dst = binary.AppendUvarint(dst, tag)
 		switch raw := c.Raw(row); tag & 3 {
 		case formInt:
-			dst = binary.AppendVarint(dst, loadInt(raw))
+			v := loadInt(raw)
+			dst = appendUvarint(dst, uint64(v<<1^v>>63))
 		case formPair:
-			dst = binary.AppendUvarint(dst, binary.LittleEndian.Uint64(raw))
-			dst = binary.AppendUvarint(dst, binary.LittleEndian.Uint64(raw[8:]))
+			dst = appendUvarint(dst, binary.LittleEndian.Uint64(raw))
+			dst = appendUvarint(dst, binary.LittleEndian.Uint64(raw[8:]))
 		default:
 			dst = AppendSized(dst, raw)
 		}
@@ -148,7 +149,12 @@ func (r Rows) Decode(stored []byte, columns []*batch.Column) error {
 	var fixed [16]byte
 	in := Reader{rest: stored}
 	for len(in.rest) > 0 && found < len(r.fields) {
-		tag, raw := in.Uint(), fixed[:]
+		tag, raw := uint64(in.rest[0]), fixed[:]
+		if tag < 0x80 {
+			in.rest = in.rest[1:]
+		} else {
+			tag = in.Uint()
+		}
 		switch tag & 3 {
 		case formInt:
 			binary.LittleEndian.PutUint64(raw, uint64(in.Int()))
@@ -176,8 +182,10 @@ func (r Rows) Decode(stored []byte, columns []*batch.Column) error {
 		default:
 			if c.Type() == types.Numeric {
 				c.Finish(decimal.FromInt64(int64(binary.LittleEndian.Uint64(raw))).Pack(c.Buffer()))
+			} else if width := c.Type().Width(); width == 8 {
+				c.Finish(binary.LittleEndian.AppendUint64(c.Buffer(), binary.LittleEndian.Uint64(raw)))
 			} else {
-				c.AppendRaw(raw[:c.Type().Width()])
+				c.AppendRaw(raw[:width])
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package decimal
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/big"
 	"slices"
@@ -136,7 +135,9 @@ func (d Decimal) appendMagnitudeKey(dst []byte) []byte {
 	} else {
 		dst = append(dst, byte(tag))
 	}
-	digits = bytes.TrimRight(digits, "0")
+	for digits[len(digits)-1] == '0' {
+		digits = digits[:len(digits)-1]
+	}
 	digits = appendZeros(digits, len(digits)%2)
 	for i := 0; i < len(digits); i += 2 {
 		dst = append(dst, 2*(10*(digits[i]-'0')+digits[i+1]-'0')+1)

@@ -5,8 +5,10 @@ package strs
 import (
 	"bytes"
 	"crypto/md5"
+	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"math/bits"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -249,6 +251,9 @@ func splitPart(dst []byte, r fn.Row) ([]byte, error) {
 	case n < 0:
 		n += bytes.Count(s, delimiter) + 2
 	}
+	if len(delimiter) == 1 && n > 0 {
+		return append(dst, field(s, delimiter[0], n)...), nil
+	}
 	for found := true; found && n > 0; n-- {
 		var part []byte
 		if part, s, found = bytes.Cut(s, delimiter); n == 1 {
@@ -256,6 +261,36 @@ func splitPart(dst []byte, r fn.Row) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// field returns the nth part of s, from 1. Parts are mostly too short to pay for a call each,
+// so it finds the delimiters in eight bytes at a time.
+func field(s []byte, delimiter byte, n int) []byte {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, at := 0, 0
+	for ; at+8 <= len(s); at += 8 {
+		w := binary.LittleEndian.Uint64(s[at:]) ^ uint64(delimiter)*ones
+		for found := ^(w&lows + lows | w | lows); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			if n--; n == 0 {
+				return s[start:end]
+			}
+			start = end + 1
+		}
+	}
+	for ; at < len(s); at++ {
+		if s[at] != delimiter {
+			continue
+		}
+		if n--; n == 0 {
+			return s[start:at]
+		}
+		start = at + 1
+	}
+	if n > 1 {
+		return nil
+	}
+	return s[start:]
 }
 
 func repeat(dst []byte, r fn.Row) ([]byte, error) {
