@@ -13,8 +13,12 @@ import (
 	"github.com/weirdb/weir/storage/budget"
 )
 
-// behindOffsets is a backlog that takes several ordinary epochs to read.
-const behindOffsets = 500_000
+// A source is behind from a backlog that takes several ordinary epochs to read, until one
+// that a fetch or so would bring. Short epochs are slower, so they would prolong the rest.
+const (
+	behindOffsets   = 500_000
+	caughtUpOffsets = 10_000
+)
 
 // Source is one actor's share of a connector. It implements operators.Source.
 //
@@ -44,6 +48,7 @@ type Source struct {
 	polled    bool
 	holdsStop bool
 	paused    bool
+	behind    bool
 	reported  activity
 
 	requests  requests
@@ -317,7 +322,8 @@ func (s *Source) Behind() bool {
 			backlog += p.backlog()
 		}
 	}
-	return backlog > behindOffsets && s.active() && s.shared.options.rate == unlimited
+	s.behind = backlog > behindOffsets || s.behind && backlog > caughtUpOffsets
+	return s.behind && s.active() && s.shared.options.rate == unlimited
 }
 
 // Flush implements operators.Source. Poll leaves no rows to emit.
