@@ -49,9 +49,10 @@ type slot struct {
 }
 
 const (
-	recordHeader = 8
-	firstChunk   = 1 << 10
-	largestChunk = 1 << 20
+	recordHeader    = 8
+	firstChunk      = 1 << 10
+	largestChunk    = 1 << 20
+	prefetchedBytes = 256
 	// void marks the delete of a key that no older layer has, which needs no tombstone.
 	void = math.MaxUint32
 )
@@ -97,6 +98,12 @@ func (a *arena) value(r ref) (value []byte, deleted bool) {
 		return nil, true
 	}
 	return record[recordHeader+binary.LittleEndian.Uint32(record):][: marker-1 : marker-1], false
+}
+
+// prefetch asks for as much of a record as most have.
+func (a *arena) prefetch(r ref) {
+	record := a.chunks[r>>32][uint32(r):]
+	prefetch(record[:min(len(record), prefetchedBytes)])
 }
 
 func (a *arena) marker(r ref) []byte { return a.chunks[r>>32][uint32(r)+4:] }

@@ -24,6 +24,10 @@ type layer interface {
 	close()
 }
 
+// lookAhead is how many steps before a scan needs a record it is prefetched. Records lie in
+// the order of their writing, so each step would otherwise wait for memory.
+const lookAhead = 6
+
 type arenaLayer struct {
 	arena *arena
 	rest  [][]entry // what is left of each run, oldest run first
@@ -70,6 +74,9 @@ func (l *arenaLayer) next() Key {
 		return nil
 	}
 	l.at, l.rest[lowest] = l.rest[lowest][0], l.rest[lowest][1:]
+	if rest := l.rest[lowest]; len(rest) > lookAhead {
+		l.arena.prefetch(rest[lookAhead].Ref)
+	}
 	return l.arena.key(l.at.Ref)
 }
 

@@ -20,9 +20,13 @@ import (
 )
 
 const (
-	// crowdedL0 is the depth of Pebble's top level, in overlapping files, from
-	// which epochs grow longer; at stalledL0 commits wait for compactions.
-	crowdedL0 = 12
+	// A commit's files span all vnodes, so compacting Pebble's top level rewrites the whole of
+	// the next. The deeper it may get, in overlapping files, the less is written, but a seek asks
+	// a filter at each depth. So it gets a depth for each cachePerDepth, within these limits.
+	shallowestL0, deepestL0 = 3, 8
+	cachePerDepth           = 32 << 20
+	// From crowdedL0 beyond that depth epochs grow longer; at stalledL0 commits wait for compactions.
+	crowdedL0 = 9
 	stalledL0 = 48
 
 	blockBytes = 16 << 10
@@ -90,7 +94,7 @@ func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
 		FormatMajorVersion:          pebble.FormatVirtualSSTables,
 		Logger:                      pebbleLogger{l.logger},
 		MemTableSize:                uint64(min(max(cache.MaxSize()/12, 2*batchBytes), 32<<20)),
-		L0CompactionThreshold:       6,
+		L0CompactionThreshold:       2 * depthOfL0(cache), // Pebble halves it
 		L0StopWritesThreshold:       stalledL0,
 		LBaseMaxBytes:               256 << 20,
 		MaxConcurrentCompactions:    func() int { return max(1, runtime.GOMAXPROCS(0)/2) },
@@ -108,6 +112,14 @@ func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
 	// in memory until the file ends, and give nil for one that it later fails to read.
 	o.Experimental.RequiredInPlaceValueBound = pebble.UserKeyPrefixBound{Lower: []byte{0}, Upper: bytes.Repeat([]byte{0xff}, tableIDSize+1)}
 	return o.EnsureDefaults()
+}
+
+func depthOfL0(cache *pebble.Cache) int {
+	return int(min(max(cache.MaxSize()/cachePerDepth, shallowestL0), deepestL0))
+}
+
+func (l *lsm) crowded() bool {
+	return int(l.db.Metrics().Levels[0].Sublevels) >= depthOfL0(l.options.Cache)+crowdedL0
 }
 
 func (l *lsm) backgroundFailed(err error) {

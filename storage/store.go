@@ -109,7 +109,7 @@ func (s *Store) Trouble() error { return s.disk.Trouble() }
 func (s *Store) GiveUp() { s.disk.SetPatient(false) }
 
 // Crowded reports that compactions have fallen behind the commits.
-func (s *Store) Crowded() bool { return s.durable.db.Metrics().Levels[0].Sublevels >= crowdedL0 }
+func (s *Store) Crowded() bool { return s.durable.crowded() }
 
 // SpilledBytes returns how much segments have spilled since the store opened.
 func (s *Store) SpilledBytes() int64 { return s.spilled.Load() }

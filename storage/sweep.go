@@ -92,6 +92,9 @@ func (w *Sweeper) Sweep(limit []byte, visit func(value []byte) error) error {
 	return nil
 }
 
+// Key returns, while Sweep visits a value, that value's key.
+func (w *Sweeper) Key() Key { return w.table.cursor.Key() }
+
 // survey finds the sections that an earlier run left in a vnode.
 func (w *Sweeper) survey(v Vnode) error {
 	if w.surveyed.Has(v) {
