@@ -8,9 +8,12 @@
 package operators
 
 import (
+	"bytes"
+
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/storage"
 )
 
 // Port numbers the inputs of an operator.
@@ -38,6 +41,8 @@ type Epoch struct {
 	// Watermarks holds those of each input, if any input has one. No change after this
 	// barrier lies below them. After a recovery they may be lower than before, for a while.
 	Watermarks []Watermarks
+	// Expired says which keys of a node that has an Expiry are deleted after this Flush.
+	Expired Expired
 	// CaughtUp is set in the epoch that completes the creation of the operator's relation.
 	CaughtUp bool
 	// Delivered has, by the table of an outbox, the epoch below which it may be emptied.
@@ -46,6 +51,12 @@ type Epoch struct {
 	// one, because a backfill or another Withholder lies somewhere behind it.
 	Owes func(in Port) bool
 }
+
+// Expired is the keys whose parts are below it. They need not be written.
+type Expired []byte
+
+// Has reports whether a key is among them.
+func (x Expired) Has(key storage.Key) bool { return bytes.Compare(key.Parts(), x) < 0 }
 
 // Operator turns changes to its inputs into changes to its output. After an
 // error it is only closed: the epoch is abandoned, and its state with it.

@@ -26,7 +26,8 @@ import (
 //
 // Groups live in a cache. When that outgrows the budget, the changed groups are
 // flushed early and all are dropped; a downstream operator sees only one more
-// update within the epoch. In a query they are only stored, until the end.
+// update within the epoch. In a query they are only stored, until the end. Under
+// Until they are stored until a watermark passes them, and then emitted once.
 //
 // State, by group: row count | the group's columns | each accumulator.
 type Aggregate struct {
@@ -45,6 +46,9 @@ type Aggregate struct {
 	// needs no read.
 	complete bool
 	started  bool
+	// expired is set during Flush, and closer under Until.
+	expired operators.Expired
+	closer  *storage.Sweeper
 
 	buffers  *operators.Buffers
 	key      storage.Key
@@ -75,6 +79,9 @@ func New(env operators.Env, n *plan.Node, op *plan.Aggregate) (*Aggregate, error
 	}
 	if a.complete, err = a.table.Empty(); err != nil {
 		return nil, err
+	}
+	if op.Until != nil {
+		a.closer = env.State.Sweeper(op.State)
 	}
 	a.account = env.State.Account(budget.Caches)
 	a.buffers = env.Buffers(
@@ -167,7 +174,12 @@ func (a *Aggregate) Flush(e operators.Epoch, out operators.Output) error {
 	if a.started = true; a.op.Once {
 		return a.finish(out)
 	}
-	if err := a.flush(out, !a.inflated()); err != nil {
+	a.expired = e.Expired
+	err := a.flush(out, !a.inflated())
+	if err == nil && a.closer != nil {
+		err = a.closeStored(out)
+	}
+	if a.expired = nil; err != nil {
 		return err
 	}
 	return a.buffers.Flush(e, out)
@@ -208,8 +220,12 @@ func (a *Aggregate) flushGroup(id int32) error {
 	existed := g.emitted
 	g.changed, g.emitted = false, g.rows > 0 || a.global()
 	var err error
-	switch {
-	case a.op.Once:
+	switch closes := a.closer != nil; {
+	case closes && existed && !g.emitted:
+		return a.table.Delete(key)
+	case closes && !existed && g.emitted && a.expired.Has(key):
+		return a.appendRow(a.out, batch.Insert, id)
+	case a.op.Once, closes && g.emitted:
 	case existed && g.emitted:
 		err = a.appendUpdate(id)
 	case g.emitted:
@@ -220,7 +236,7 @@ func (a *Aggregate) flushGroup(id int32) error {
 	default:
 		return nil
 	}
-	if err != nil {
+	if err != nil || a.closer == nil && a.expired.Has(key) {
 		return err
 	}
 	a.key = a.labels.Append(a.key[:0], a.names, int(g.name))

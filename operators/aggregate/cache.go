@@ -28,7 +28,7 @@ type group struct {
 	name    int32 // a row of names
 	before  int32 // while changed, a row of before, or -1 if downstream has none
 	changed bool
-	emitted bool
+	emitted bool // or only stored, if groups are held back
 }
 
 // fetchBytes is how much a fetch takes in before it asks the budget.
@@ -124,7 +124,7 @@ func (a *Aggregate) touch(id int32) error {
 	}
 	g.changed, g.before = true, -1
 	a.changed = append(a.changed, id)
-	if !g.emitted || a.op.Once {
+	if !g.emitted || a.op.Once || a.closer != nil {
 		return nil
 	}
 	g.before = int32(a.before.Len())

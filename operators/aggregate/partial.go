@@ -22,7 +22,8 @@ import (
 //
 // So a group that is seldom seen costs a hash and a counter, and no state. What has
 // been sent of a group is always the sum of its first so many changes, never a
-// delete without its insert, because a hot group stays so until it is sent.
+// delete without its insert, because a hot group stays so until it is sent. If the
+// node is Eager, every group is hot.
 type Partial struct {
 	op      *plan.PartialAggregate
 	types   []types.Type
@@ -49,7 +50,7 @@ type Partial struct {
 // NewPartial returns the operator of a PartialAggregate node.
 func NewPartial(env operators.Env, n *plan.Node, op *plan.PartialAggregate) (*Partial, error) {
 	of := n.Types()
-	p := &Partial{op: op, types: of, hasher: codec.NewHasher(op.Group), keys: codec.NewKeys(of, op.Group), alone: env.State.Vnodes() == storage.AllVnodes}
+	p := &Partial{op: op, types: of, hasher: codec.NewHasher(op.Group), keys: codec.NewKeys(of, op.Group), alone: env.State.Vnodes() == storage.AllVnodes && !op.Eager}
 	var err error
 	if p.calls, err = newCalls(&site{types: of, key: n.Key, appendOnly: n.AppendOnly}, op.Calls); err != nil {
 		return nil, err
@@ -80,25 +81,36 @@ func (p *Partial) Push(_ operators.Port, b *batch.Batch, out operators.Output) e
 	if p.alone {
 		return out.Emit(b)
 	}
-	p.hot, p.cold = p.hot[:0], p.cold[:0]
-	for row, hash := range p.hasher.Hash(b) {
-		if len(p.op.Group) == 0 || p.heat.touch(hash) {
-			p.hot = append(p.hot, int32(row))
-		} else {
-			p.cold = append(p.cold, int32(row))
-		}
-	}
-	p.hasher.Release()
+	p.divide(b)
 	if err := p.combine(b); err != nil {
 		return err
 	}
 	if err := p.pass(b, out); err != nil {
 		return err
 	}
-	if size := p.ids.Size() + keymap.SliceSize(p.rows) + p.names.Capacity() + p.calls.size(); !keymap.Keep(p.account, size) && len(p.rows) > 0 || p.heat.full() {
+	if size := p.ids.Size() + keymap.SliceSize(p.rows) + p.names.Capacity() + p.calls.size(); !keymap.Keep(p.account, size) && len(p.rows) > 0 || p.heat.full() || len(p.rows) >= eagerGroups {
 		return p.send(out)
 	}
 	return nil
+}
+
+// divide lists the hot rows and the cold.
+func (p *Partial) divide(b *batch.Batch) {
+	p.hot, p.cold = p.hot[:0], p.cold[:0]
+	if p.op.Eager || len(p.op.Group) == 0 {
+		for row := range b.Ops {
+			p.hot = append(p.hot, int32(row))
+		}
+		return
+	}
+	for row, hash := range p.hasher.Hash(b) {
+		if p.heat.touch(hash) {
+			p.hot = append(p.hot, int32(row))
+		} else {
+			p.cold = append(p.cold, int32(row))
+		}
+	}
+	p.hasher.Release()
 }
 
 // pass emits the cold rows.
@@ -186,6 +198,9 @@ const (
 	// heatSlots keeps the counters within the L1 cache, and hotGroups keeps them sparse.
 	heatSlots = 4096
 	hotGroups = heatSlots / 4
+	// eagerGroups are sent without waiting for the barrier, so that they stay within the
+	// processor's caches and the next actor works meanwhile.
+	eagerGroups = 16 << 10
 )
 
 // heat counts rows by the hash of their group. A slot holds the hash's high bits

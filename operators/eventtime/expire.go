@@ -4,6 +4,7 @@ import (
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage"
+	"github.com/weirdb/weir/storage/codec"
 )
 
 // expiring deletes the groups of an operator's state that a watermark has passed. It
@@ -26,19 +27,24 @@ func Expiring(env operators.Env, n *plan.Node, op operators.Operator) (operators
 	}
 	x := &expiring{Operator: op, env: env, rule: rule}
 	for _, id := range (&plan.Node{Op: n.Op}).Tables() {
-		x.sweepers = append(x.sweepers, env.State.Sweeper(*id))
+		// An Aggregate that holds its groups back sweeps them itself, to emit them.
+		if a, ok := n.Op.(*plan.Aggregate); !ok || a.Until == nil || id != &a.State {
+			x.sweepers = append(x.sweepers, env.State.Sweeper(*id))
+		}
 	}
 	return x, nil
 }
 
 // Flush implements operators.Operator.
 func (x *expiring) Flush(e operators.Epoch, out operators.Output) error {
+	if passed := x.rule.Apply(e.Watermarks); passed != 0 {
+		e.Expired = codec.AppendInt(nil, passed.Int())
+	}
 	if err := x.Operator.Flush(e, out); err != nil {
 		return err
 	}
-	passed := x.rule.Apply(e.Watermarks)
 	for _, s := range x.sweepers {
-		if err := Sweep(s, passed, func([]byte) error { return x.env.Err() }); err != nil {
+		if err := s.Sweep(e.Expired, func([]byte) error { return x.env.Err() }); err != nil {
 			return err
 		}
 	}

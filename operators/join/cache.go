@@ -17,7 +17,7 @@ const (
 // write goes to the table, and here too if its group is here.
 type cache struct {
 	lists
-	// dead counts the bytes of data that no group holds any more.
+	// dead counts the bytes that no group holds any more.
 	dead int
 	// complete is set while every stored group has an entry, so that a miss needs
 	// no read. It is so from an empty table until the first eviction.
@@ -83,12 +83,12 @@ func (c *cache) remove(group, key storage.Key) {
 // whole to pay for a compaction. Without one, a small side that keeps changing
 // would grow until it had pushed itself, and others, out of the pool.
 func (c *cache) wasteful() bool {
-	return c.dead > largeGroupBytes && c.dead > len(c.data)/2 && c.dead > c.ids.Len()
+	return c.dead > largeGroupBytes && c.dead > c.used/2 && c.dead > c.ids.Len()
 }
 
 // compacted returns a cache without the deleted rows and the empty groups.
 func (c *cache) compacted() cache {
-	fresh := cache{complete: c.complete, lists: lists{items: make([]item, 0, len(c.items)/2), data: make([]byte, 0, len(c.data)-c.dead)}}
+	fresh := cache{complete: c.complete, lists: lists{items: make([]item, 0, len(c.items)/2)}}
 	for old, g := range c.groups {
 		if g.state == held && g.rows == 0 {
 			continue

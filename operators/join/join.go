@@ -203,7 +203,7 @@ func (j *Join) Flush(e operators.Epoch, out operators.Output) error {
 		if err := s.expire(j.env); err != nil {
 			return err
 		}
-		if err := s.packAll(j.env); err != nil {
+		if err := s.packAll(j.env, e.Expired); err != nil {
 			return err
 		}
 	}

@@ -40,6 +40,10 @@ type packer struct {
 
 const timeSize = 8
 
+// freeScans is how often a large group is read whole while it waits. That costs about what
+// writing it would, and it may expire before it has to be written.
+const freeScans = 3
+
 func (p *packer) size() int {
 	if p == nil {
 		return 0
@@ -67,12 +71,15 @@ func (s *side) waiting(at int32) (rest, value []byte, time operators.Watermark) 
 }
 
 // packAll writes every row that waits, unless nothing will probe it.
-func (s *side) packAll(env operators.Env) error {
+func (s *side) packAll(env operators.Env, expired operators.Expired) error {
 	p := s.packer
 	if p == nil {
 		return nil
 	}
 	for id := 0; id < len(p.recent.groups) && !s.unwanted; id++ {
+		if expired.Has(p.recent.ids.Key(int32(id))) {
+			continue
+		}
 		if err := s.packGroup(int32(id)); err != nil {
 			return err
 		}
@@ -177,7 +184,7 @@ func (p *probe) addStored(row int, key storage.Key, value, cached []byte, from s
 }
 
 // collectRecent pairs a row with those of the other side that wait. They are in no order,
-// so if they are many and a band could narrow them, it writes them instead.
+// so if they are many, a band could narrow them, and probes keep coming, it writes them instead.
 func (p *probe) collectRecent(row int) (err error) {
 	other := p.other
 	if other.packer == nil {
@@ -188,8 +195,10 @@ func (p *probe) collectRecent(row int) (err error) {
 	if !found {
 		return nil
 	}
-	if other.band != nil && recent.groups[id].rows > largeGroupRows {
-		return other.packGroup(id)
+	if g := &recent.groups[id]; other.band != nil && g.rows > largeGroupRows {
+		if g.scans++; g.scans > freeScans {
+			return other.packGroup(id)
+		}
 	}
 	for at := recent.groups[id].first; at != none && err == nil; at = recent.items[at].next {
 		_, value, _ := other.waiting(at)

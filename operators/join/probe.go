@@ -19,6 +19,8 @@ type probe struct {
 	to         operators.Output
 	// matches counts the pairs that have passed since the row began.
 	matches uint64
+	// rowBytes is about the size of the row in hand.
+	rowBytes int
 	// steady is set during an update that leaves the other side's degrees as they are.
 	steady bool
 }
@@ -44,7 +46,14 @@ func (p *probe) change(row int, hash uint64) error {
 	p.matches = 0
 	var ok bool
 	if p.key, ok = own.groupOf(p.key, p.input, row, hash); ok {
-		p.value = own.encode(p.value[:0], p.input, row)
+		if p.rowBytes = 0; own.unwanted {
+			for _, c := range own.used {
+				p.rowBytes += len(p.input.Columns[c].Raw(row))
+			}
+		} else {
+			p.value = own.encode(p.value[:0], p.input, row)
+			p.rowBytes = len(p.value)
+		}
 		if moot := p.steady && !p.kind.Pairs() && !own.outer; !moot {
 			if err := p.collect(row); err != nil {
 				return err
@@ -109,7 +118,7 @@ func (p *probe) add(row int, key storage.Key, value, cached []byte) error {
 		p.stash = append(append(p.stash, key...), value...)
 		p.candidates = append(p.candidates, candidate{start, start + len(key), len(p.stash), cached})
 	}
-	if p.pairBytes += len(value) + len(p.value); len(p.probes) < batch.MaxRows && p.pairBytes < batch.MaxBytes {
+	if p.pairBytes += len(value) + p.rowBytes; len(p.probes) < batch.MaxRows && p.pairBytes < batch.MaxBytes {
 		return nil
 	}
 	if err := p.env.Err(); err != nil {

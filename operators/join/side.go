@@ -165,9 +165,9 @@ const readBytes = 4 * batch.MaxBytes
 // readFrom reads in key order the groups that are numbered from first on. If they
 // are wide it leaves some unread, to be read when they are probed.
 func (s *side) readFrom(first int) (err error) {
-	limit := len(s.cache.data) + readBytes
+	limit := s.cache.used + readBytes
 	s.missing = s.cache.ids.Sorted(s.missing, first)
-	for i := 0; i < len(s.missing) && len(s.cache.data) < limit && err == nil; i++ {
+	for i := 0; i < len(s.missing) && s.cache.used < limit && err == nil; i++ {
 		err = s.read(int32(s.missing[i].Ref))
 	}
 	return err
@@ -212,7 +212,7 @@ func (s *side) charge(env operators.Env) error {
 	if s.chargeCache() || s.packer == nil {
 		return nil
 	}
-	err := s.packAll(env)
+	err := s.packAll(env, nil)
 	*s.packer = packer{}
 	s.chargeCache()
 	return err

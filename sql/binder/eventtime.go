@@ -81,10 +81,10 @@ func (b *binder) windowBounds(w *parser.TimeWindow, s *scope) {
 		first := call("+", call("date_bin", span(slide), call("-", time, span(size)), origin), span(slide))
 		bounds := plan.Pick(plan.Over(s.node, &plan.Filter{Predicate: call("isfinite", time)}), plan.Range(width))
 		starts := plan.Set{
-			Args: []int{bounds.Add("_first", first), bounds.Ensure(time), bounds.Add("_slide", span(slide))},
+			Args: []int{bounds.Add("_first", first), bounds.Add("_last", start), bounds.Add("_slide", span(slide))},
 			Next: call("+", expr.Column(0, time.Type), expr.Column(1, types.Interval)),
 		}
-		s.node = plan.NewUnnest(bounds, &plan.Unnest{Keep: plan.Range(width), Sets: []plan.Set{starts}}, []types.Type{time.Type})
+		s.node = plan.NewUnnest(bounds, &plan.Unnest{Keep: plan.Range(width), Sets: []plan.Set{starts}, Panes: size/slide > 1}, []types.Type{time.Type})
 		start = s.node.Ref(width)
 	}
 	s.node = plan.Pick(s.node, plan.Range(width))

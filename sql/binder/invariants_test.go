@@ -336,7 +336,8 @@ func (c *checker) inView(n, parent *plan.Node) {
 	case *plan.Exchange:
 		c.need(n, !is[*plan.Exchange](parent), "no two exchanges are in a row")
 	case *plan.Aggregate:
-		appendOnly = false
+		appendOnly = op.Until != nil
+		c.need(n, op.Until == nil || n.Expiry != nil && n.Expiry.Column == *op.Until, "groups expire by the column that closes them")
 		c.need(n, c.placed(n.Inputs[0], op.Partition()) && subset(op.Partition(), op.Group), "the input is distributed by the group, or a part of it")
 		c.need(n, op.Session == nil || n.Inputs[0].AppendOnly, "sessions lose no row")
 	case *plan.Join:

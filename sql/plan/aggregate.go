@@ -20,6 +20,9 @@ type Aggregate struct {
 	Partial bool `json:",omitempty"`
 	// Once, in a query, holds each group back until the input has ended.
 	Once bool `json:",omitempty"`
+	// Until, in a view, holds each group back until the watermark of this column of the
+	// output has passed it. The node then expires by that column, and is append-only.
+	Until *int `json:",omitempty"`
 	// Distribution, if set, lists the columns of Group whose vnode each row is in already.
 	Distribution []int `json:",omitempty"`
 	// Session, in a view, makes the groups sessions. Alarms then says when they close.
@@ -99,6 +102,9 @@ func (op *Aggregate) tables() []*TableID {
 
 func (op *Aggregate) describe(input []types.Field) string {
 	text := joined(op.Calls, func(_ int, c AggregateCall) string { return c.format(input) }) + " by "
+	if op.Until != nil {
+		return text + list(input, op.Group) + " on close"
+	}
 	if op.Session == nil {
 		return text + list(input, op.Group)
 	}

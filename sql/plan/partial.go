@@ -9,6 +9,9 @@ type PartialAggregate struct {
 	// Group and Calls are the Aggregate's, so they index the output.
 	Group []int
 	Calls []AggregateCall
+	// Eager passes no row on. It is set below a HOP, where each would be repeated. Group and
+	// Calls are then its own, and the sums reach the Aggregate through an Unnest and a Project.
+	Eager bool `json:",omitempty"`
 }
 
 func (*PartialAggregate) name() string { return "PartialAggregate" }
@@ -26,3 +29,15 @@ const (
 	OnePhase
 	TwoPhases
 )
+
+// CarriesSums reports whether n is a PartialAggregate, or lies between one and its Aggregate.
+// Its rows then have no stream key.
+func (n *Node) CarriesSums() bool {
+	switch n.Op.(type) {
+	case *PartialAggregate:
+		return true
+	case *Project, *Unnest, *Exchange:
+		return n.Inputs[0].CarriesSums()
+	}
+	return false
+}

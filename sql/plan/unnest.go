@@ -15,6 +15,9 @@ type Unnest struct {
 	Sets []Set
 	// Outer keeps a row whose sets are empty, with NULL for all that follows Keep.
 	Outer bool `json:",omitempty"`
+	// Panes tells the planner that the one set is the windows of a HOP: it has several
+	// members for every row, and many rows have the same arguments.
+	Panes bool `json:"-"`
 }
 
 // Set is the elements of an array, at the depth that its column's type says, or a series.

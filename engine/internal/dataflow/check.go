@@ -29,9 +29,8 @@ type checker struct {
 func (b *builder) checked(n *plan.Node, out operators.Output) operators.Output {
 	// What flows into a table that upserts is requests, not changes.
 	root, isStored := b.job.relation.Plan.Op.(*plan.Materialize)
-	_, keyless := n.Op.(*plan.PartialAggregate)
 	_, requests := n.Op.(*plan.Deliver)
-	if !invariants || keyless || requests || isStored && root.Upsert && n != b.job.relation.Plan {
+	if !invariants || n.CarriesSums() || requests || isStored && root.Upsert && n != b.job.relation.Plan {
 		return out
 	}
 	of, whole := n.Types(), b.fresh

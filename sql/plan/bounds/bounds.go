@@ -82,6 +82,12 @@ func Expires(op *plan.DynamicFilter) bool {
 	return op.Bounds[0].Horizon != nil && (e.Name == ">" || e.Name == ">=" || e.Name == "=")
 }
 
+// Delays reports whether a filter is one comparison that rows come to pass as time does.
+func Delays(op *plan.DynamicFilter) bool {
+	e := op.Predicate
+	return op.Bounds[0].Horizon != nil && (e.Name == "<" || e.Name == "<=")
+}
+
 // finder collects the bounds of a condition, in which bound i then takes the
 // place of operand i.
 type finder struct {

@@ -8,6 +8,9 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
+// partialName names the column in which a local phase sends its sums.
+const partialName = "_partial"
+
 // distributeAggregate brings each group's rows to one actor. If they must cross an
 // exchange for that, a local phase goes before it wherever one can help.
 func distributeAggregate(n *plan.Node, op *plan.Aggregate, c *catalog.Catalog) distribution {
@@ -35,7 +38,7 @@ func distributeAggregate(n *plan.Node, op *plan.Aggregate, c *catalog.Catalog) d
 }
 
 func splits(op *plan.Aggregate, in *plan.Node) bool {
-	if op.Phases == plan.OnePhase {
+	if op.Phases == plan.OnePhase || op.Partial {
 		return false
 	}
 	// A source's rows would need an exchange of their own to reach the local phase,
@@ -43,9 +46,12 @@ func splits(op *plan.Aggregate, in *plan.Node) bool {
 	if _, source := in.Op.(*plan.SourceScan); isEntry(in) && (!source || len(op.Group) > 0 && op.Phases != plan.TwoPhases) {
 		return false
 	}
-	return !within(in.Key, op.Group) && !slices.ContainsFunc(op.Calls, func(call plan.AggregateCall) bool {
-		return call.Distinct || !call.Function().State.Mergeable(in.AppendOnly)
-	})
+	return !within(in.Key, op.Group) && !slices.ContainsFunc(op.Calls, func(call plan.AggregateCall) bool { return !merges(call, in) })
+}
+
+// merges reports whether a call over in can have a local phase.
+func merges(call plan.AggregateCall, in *plan.Node) bool {
+	return !call.Distinct && call.Function().State.Mergeable(in.AppendOnly)
 }
 
 // localPhase returns the PartialAggregate of op, and makes op read from it. The
@@ -70,6 +76,6 @@ func localPhase(op *plan.Aggregate, in *plan.Node) *plan.Node {
 	}
 	return &plan.Node{
 		Op: local, Inputs: []*plan.Node{in}, Key: mapped(key, positionIn(columns)), AppendOnly: in.AppendOnly,
-		Columns: append(pick(in.Columns, columns), types.Field{Name: "_partial", Type: types.Bytea}),
+		Columns: append(pick(in.Columns, columns), types.Field{Name: partialName, Type: types.Bytea}),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -14,6 +15,9 @@ import (
 // derived. It puts a Hold above the highest nodes that have a watermark, and fails
 // if a node above those could still take a row back.
 func closeWindows(n *plan.Node) (_ *plan.Node, err error) {
+	if slices.ContainsFunc(n.Watermarks, func(w plan.Watermark) bool { return isClosedBy(n, w.Column) }) {
+		return n, nil
+	}
 	if len(n.Watermarks) > 0 {
 		return hold(n), nil
 	}
@@ -44,6 +48,39 @@ func closeWindows(n *plan.Node) (_ *plan.Node, err error) {
 	}
 	return nil, sqlerr.New(sqlerr.FeatureNotSupported, "EMIT ON WINDOW CLOSE cannot tell when a row of this query is final: %s", why).
 		WithHint("Declare WATERMARK FOR a column of the source or the table. Then select that column or group by it, or by window_start or window_end of a TUMBLE or a HOP over it.")
+}
+
+// closeAggregates makes each Aggregate that is grouped by a watermark emit a group once, when
+// that has passed it. No watermark above moves for that, so no row is final any later, and the
+// nodes in between never see the values that do not last. It leaves alone a plan in which
+// it matters when a row arrives.
+func closeAggregates(root *plan.Node) {
+	timed := false
+	root.Walk(func(n *plan.Node) {
+		join, joins := n.Op.(*plan.Join)
+		_, logs := n.Op.(*plan.Changelog)
+		timed = timed || logs || joins && join.Kind.Temporal()
+	})
+	root.Walk(func(n *plan.Node) {
+		if op, ok := n.Op.(*plan.Aggregate); ok && n.Expiry != nil && !timed {
+			if h := hold(n); len(h.Watermarks) == len(n.Watermarks) {
+				op.Until = new(h.Op.(*plan.Hold).Column)
+			}
+		}
+	})
+}
+
+// isClosedBy reports whether each row of n comes only once the watermark of a column has passed it.
+func isClosedBy(n *plan.Node, column int) bool {
+	switch op := n.Op.(type) {
+	case *plan.Filter, *shareDraft:
+		return isClosedBy(n.Inputs[0], column)
+	case *plan.Project:
+		return op.Exprs[column].Kind == expr.KindColumn && isClosedBy(n.Inputs[0], op.Exprs[column].Column)
+	case *plan.Aggregate:
+		return op.Until != nil && *op.Until == column
+	}
+	return false
 }
 
 func closeInputs(n *plan.Node) (err error) {

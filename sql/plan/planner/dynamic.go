@@ -6,6 +6,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/plan/bounds"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -46,7 +47,8 @@ func (f dynamicFilter) enter(n *plan.Node) bool {
 			return f.place(n, 0)
 		}
 	case *plan.Aggregate:
-		if temporal && len(op.Group) > 0 && all(func(c int) bool { return c < len(op.Group) }) {
+		// One that only makes rows wait would store them all, where it can store their groups.
+		if temporal && !bounds.Delays(f.DynamicFilter) && len(op.Group) > 0 && all(func(c int) bool { return c < len(op.Group) }) {
 			return f.renumber(func(c int) int { return op.Group[c] }).place(n, 0)
 		}
 	case *plan.Union:

@@ -62,6 +62,13 @@ func distribute(n *plan.Node, c *catalog.Catalog) distribution {
 		return distributeTopN(n, op, c)
 	case *plan.Aggregate:
 		return distributeAggregate(n, op, c)
+	case *plan.PartialAggregate:
+		return distributeInput(n, 0, c).through(func(k int) int {
+			if at := slices.Index(op.Columns, k); slices.Contains(op.Group, at) {
+				return at
+			}
+			return -1
+		})
 	case *plan.Expand:
 		return distributeInput(n, 0, c).through(func(k int) int { return k + op.Width() })
 	case *plan.Join:

@@ -96,8 +96,10 @@ func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, er
 	chooseBands(root, true)
 	root.Walk(growSeries)
 	deriveAppendOnly(root, c)
+	root.Walk(aggregatePanes)
 	if onClose {
 		deriveWatermarks(root, c.Relation)
+		closeAggregates(root)
 		if root, err = closeWindows(root); err != nil {
 			return nil, err
 		}

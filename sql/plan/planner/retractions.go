@@ -23,7 +23,9 @@ func deriveAppendOnly(n *plan.Node, c *catalog.Catalog) {
 		n.AppendOnly = true
 	case *plan.Window:
 		n.AppendOnly = false
-	case *plan.Aggregate, *plan.DynamicFilter:
+	case *plan.Aggregate:
+		n.AppendOnly = op.Until != nil
+	case *plan.DynamicFilter:
 		n.AppendOnly = false
 	case *plan.Join:
 		n.AppendOnly = n.AppendOnly && op.Kind == plan.InnerJoin || n.Inputs[0].AppendOnly && op.Kind.Temporal()

@@ -21,9 +21,10 @@ func unnestKey(n *plan.Node, op *plan.Unnest) {
 	n.Key = mapped(lower.Key, func(c int) int { return slices.Index(order, c) })
 }
 
-// throughUnnest returns a predicate over an Unnest as one over its input, or nil.
+// throughUnnest returns a predicate over an Unnest as one over its input, or nil. One that
+// may fail must not meet a row whose sets are empty.
 func throughUnnest(e *expr.Expr, op *plan.Unnest) *expr.Expr {
-	if e.MayFail() || !reads(e, func(c int) bool { return c < len(op.Keep) }) {
+	if e.MayFail() && !op.Panes || !reads(e, func(c int) bool { return c < len(op.Keep) }) {
 		return nil
 	}
 	return renumber(e, func(c int) int { return op.Keep[c] })

@@ -68,6 +68,9 @@ func stateKey(n *plan.Node) (parts [][]plan.Origin) {
 	var columns []int
 	switch op := n.Op.(type) {
 	case *plan.Aggregate:
+		if op.Until != nil {
+			return append(make([][]plan.Origin, *op.Until), same(op.Group[*op.Until]))
+		}
 		if op.Session == nil {
 			columns = op.Group
 		}
@@ -119,6 +122,8 @@ func originsOf(n *plan.Node, c int) (from []plan.Origin) {
 	case *plan.Aggregate:
 		if op.Session != nil && c == len(op.Group)-1 {
 			return sessionsClosed(n, op)
+		} else if c < copied(op) && op.Until != nil {
+			return functionOf(in, op.Group[c], op.Group[*op.Until])
 		} else if c < copied(op) {
 			return same(op.Group[c])
 		}
