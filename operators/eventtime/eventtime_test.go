@@ -166,14 +166,53 @@ func TestExpiryDeletesStateAndChangesNoOutput(t *testing.T) {
 				}
 				promise(h, len(n.Inputs), 100)
 				h.Barrier()
-				for _, table := range n.Tables() {
-					for _, e := range h.Stored(*table) {
-						if parts := e.Key.Parts(); len(parts) > 1 { // more than a fence
-							t.Fatalf("table %d still has key %x", *table, e.Key)
-						}
-					}
-				}
+				expectOnlyFences(t, h, n)
 			})
 		})
+	}
+}
+
+func TestAnAggregateThatClosesEmitsAndForgetsThePassedGroups(t *testing.T) {
+	n := grouped(t)["aggregate"]
+	for i, table := range n.Tables() {
+		*table = plan.TableID(i + 1)
+	}
+	closing := n.Clone()
+	closing.Op.(*plan.Aggregate).Until, closing.Expiry = new(1), &plan.Watermark{Column: 1, From: []plan.Origin{{Column: time}}}
+	optest.EachMode(t, func(t *testing.T, mode optest.Mode) {
+		h, s := optest.Start(t, mode, building(closing)), &stream{random: rand.New(rand.NewPCG(5, 6))}
+		closeTo := func(watermark int) {
+			promise(h, 1, watermark)
+			h.Barrier()
+			twin, passed := optest.Start(t, optest.Warm, building(n)), batch.New(n.Inputs[0].Types())
+			for i, row := range s.rows {
+				if s.times[i] < watermark {
+					passed.AppendValues(batch.Insert, row...)
+				}
+			}
+			if passed.Len() > 0 {
+				twin.Push(0, passed)
+			}
+			twin.Barrier()
+			h.Expect(twin.Rows)
+		}
+		for watermark := -10; watermark < 20; {
+			h.Push(0, s.changes(n.Inputs[0].Types(), watermark))
+			watermark += s.random.IntN(5)
+			closeTo(watermark)
+		}
+		closeTo(100)
+		expectOnlyFences(t, h, n)
+	})
+}
+
+func expectOnlyFences(t *testing.T, h *optest.Harness, n *plan.Node) {
+	t.Helper()
+	for _, table := range n.Tables() {
+		for _, e := range h.Stored(*table) {
+			if len(e.Key.Parts()) > 1 {
+				t.Fatalf("table %d still has key %x", *table, e.Key)
+			}
+		}
 	}
 }

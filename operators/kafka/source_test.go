@@ -279,3 +279,18 @@ func BenchmarkCatchUp(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*partitions*each)/b.Elapsed().Seconds(), "records/s")
 }
+
+func TestASourceStaysBehindUntilItHasNearlyCaughtUp(t *testing.T) {
+	h := create(t, newTopic(t, 1))
+	h.attach()
+	s := h.sources[0]
+	h.until("the partition", func() bool { return len(s.partitions) == 1 })
+	for i, step := range []struct {
+		backlog int64
+		behind  bool
+	}{{behindOffsets, false}, {behindOffsets + 1, true}, {caughtUpOffsets + 1, true}, {caughtUpOffsets, false}, {behindOffsets, false}} {
+		if s.partitions[0].end = step.backlog; s.Behind() != step.behind {
+			t.Errorf("step %d: with a backlog of %d, Behind is %v", i, step.backlog, !step.behind)
+		}
+	}
+}
