@@ -34,6 +34,7 @@ func applyCommand() *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan, and change nothing")
 	flags.BoolVar(&f.Prune, "prune", false, "drop what the files neither define nor need")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "take steps that lose data without asking")
+	flags.BoolVar(&f.AllowHistoryLoss, "allow-history-loss", false, "replace a view even if Kafka no longer has all its records")
 	flags.BoolVar(&f.Unrehearsed, "no-rehearsal", false, "do not try the plan in a local database first")
 	f.client = addClientFlags(cmd)
 	return cmd

@@ -20,6 +20,8 @@ type Options struct {
 	Prune bool
 	// Unrehearsed takes every change that has a statement to be possible in place.
 	Unrehearsed bool
+	// AllowHistoryLoss replaces a view even if Kafka no longer has all that it was computed from.
+	AllowHistoryLoss bool
 }
 
 // force is how much a change disturbs. Each starts at the least that could do, and goes up
@@ -54,6 +56,9 @@ type planner struct {
 func (f *Files) Plan(ctx context.Context, conn *pgconn.PgConn, o Options) (*Plan, error) {
 	// A name must mean the same here, in the sandbox and to the server, whoever the user is.
 	if _, err := query(ctx, conn, "SET search_path = public"); err != nil {
+		return nil, err
+	}
+	if _, err := query(ctx, conn, fmt.Sprint("SET allow_history_loss = ", o.AllowHistoryLoss)); err != nil {
 		return nil, err
 	}
 	have, err := readState(ctx, conn)
@@ -192,11 +197,23 @@ func list(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// inputs returns the server's relations that cannot be dropped while o is there. A function holds none.
-func (p *planner) inputs(o *definition.Object) []*definition.Object {
-	return slices.DeleteFunc(p.have.Needs(o), func(needed *definition.Object) bool {
-		return o.Kind == definition.Function || needed.Kind == definition.Function || needed.Kind == definition.Schema
-	})
+// inputs returns the server's relations that cannot be dropped while o is there: those that it
+// names, and those that the functions it calls do. A function itself holds none.
+func (p *planner) inputs(o *definition.Object) (relations []*definition.Object) {
+	if o.Kind == definition.Function {
+		return nil
+	}
+	readers := []*definition.Object{o}
+	for i := 0; i < len(readers); i++ {
+		for _, needed := range p.have.Needs(readers[i]) {
+			if needed.Kind != definition.Function && needed.Kind != definition.Schema && needed != o {
+				relations = append(relations, needed)
+			} else if needed.Kind == definition.Function && !slices.Contains(readers, needed) {
+				readers = append(readers, needed)
+			}
+		}
+	}
+	return relations
 }
 
 // inTheWay returns the server's objects that must be dropped before anything is changed, each with the reason.

@@ -74,7 +74,7 @@ func expand(paths []string) (files []string, _ error) {
 		}
 		before := len(files)
 		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && filepath.Ext(name) == Extension {
+			if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(name), Extension) {
 				files = append(files, filepath.Join(path, name))
 			}
 			return err
