@@ -107,6 +107,23 @@ func TestApplyAsksBeforeItDropsDependants(t *testing.T) {
 	s.sql("TABLE top", "max\n40\n")
 }
 
+func TestApplyGivesRightsBack(t *testing.T) {
+	s := newSite(t)
+	const text = `CREATE TABLE t (n int PRIMARY KEY);
+		CREATE FUNCTION size() RETURNS int RETURN (SELECT count(*)::int FROM t);
+		CREATE VIEW v AS SELECT size()`
+	s.apply(text, "", "create table t", "create function size()", "create view v")
+	s.sql(`CREATE USER ada; CREATE USER "Bob"; ALTER VIEW v OWNER TO ada; GRANT SELECT ON v TO PUBLIC; GRANT SELECT, INSERT ON t TO ada;
+		GRANT DELETE ON t TO "Bob" WITH GRANT OPTION; REVOKE ALL ON FUNCTION size() FROM PUBLIC`, "")
+	rights := []string{"sql", "--addr", s.addr, "-c", "SELECT name, owner, grants FROM weir.definitions ORDER BY 1"}
+	before := expectRun(t, rights, 0, "FROM PUBLIC", `TO "Bob" WITH GRANT OPTION`, "ada", "TO PUBLIC")
+	s.apply(edited(text, " PRIMARY KEY", "", "RETURNS int", "RETURNS bigint"), "--yes", "drop view v", "drop function size()", "drop table t",
+		"create table t", "grant table t", "create function size()", "grant function size()", "create view v", "grant view v")
+	expectRun(t, rights, 0, before)
+	s.try(edited(text, "SELECT size()", "SELECT nope", "RETURNS int", "RETURNS bigint"), "--yes --no-rehearsal", 1,
+		"failed", "once view v is there again, run: GRANT SELECT ON VIEW public.v TO PUBLIC; ALTER VIEW public.v OWNER TO ada")
+}
+
 func TestApplyAltersTablesInPlace(t *testing.T) {
 	s := newLedger(t)
 	text := edited(ledger, "city text,", "city text, land text DEFAULT 'NO',", "varchar(5) DEFAULT 'x'", "varchar(9)", "DISTINCT city", "DISTINCT land")
@@ -187,6 +204,25 @@ func TestApplyFollowsConnectorsAndCredentials(t *testing.T) {
 		"alter sink out (set properties.sasl.username, properties.sasl.password)", "alter secret pw (new value)", "alter table t (set properties.sasl.username)")
 	s.apply(edited(text, "text) WITH (topic = 'in'", "text) WITH (topic = 'other'"), "--yes", "drop subscription feed", "drop sink out", "drop materialized view v",
 		"drop source s (option topic cannot be changed)", "create source s", "create materialized view v", "create sink out", "create subscription feed")
+}
+
+func TestApplyLosesHistoryOnlyWhenTold(t *testing.T) {
+	broker, err := devbroker.Start(anyPort, kfake.SeedTopics(1, "in"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(broker.Close)
+	s := newSite(t)
+	kafka := "WITH (connector = 'kafka', topic = 'in', properties.bootstrap.server = '" + broker.Addr() + "') FORMAT PLAIN ENCODE JSON"
+	text := "CREATE TABLE t (n int) APPEND ONLY; CREATE SINK out FROM t " + kafka + "; CREATE SOURCE s (n int) " + kafka + "; CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM s"
+	s.try(text, "", 0, "Applied")
+	s.sql("INSERT INTO t VALUES (1), (2); FLUSH SINKS; FLUSH SOURCES; TABLE v", "sum\n3\n")
+	if err := broker.Cluster().DeleteRecords("in", 0, 1); err != nil {
+		t.Fatal(err)
+	}
+	s.try(text+" WHERE n > 0", "--yes", 1, "would lose rows", "--allow-history-loss")
+	s.apply(text+" WHERE n > 0", "--allow-history-loss", "replace materialized view v")
+	s.sql("TABLE v", "sum\n2\n")
 }
 
 func TestApplyLeavesDerivedColumnsAlone(t *testing.T) {

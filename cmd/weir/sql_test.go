@@ -32,3 +32,21 @@ none
 		expectRun(t, []string{"sql", "--addr", s.addr, "--format", format, "-c", "SELECT 1 / 0"}, 1, "division by zero")
 	}
 }
+
+func TestEveryClientTakesAUserAndAPassword(t *testing.T) {
+	s := newSite(t)
+	t.Setenv("PGPASSFILE", "none")
+	s.sql("CREATE USER ada SUPERUSER PASSWORD 'two words '", "")
+	write(t, "password", "\uFEFFtwo words \r\n", "a.sql", "CREATE TABLE t (n int)")
+	for _, command := range [][]string{{"sql", "-c", "SELECT 1"}, {"apply", "a.sql"}, {"backup", "--to", "backups"}} {
+		args := append(command, "--addr", s.addr, "-U", "ada")
+		t.Setenv("PGPASSWORD", "")
+		expectRun(t, args, 1, `wants a password for user "ada"`)
+		t.Setenv("PGPASSWORD", "wrong")
+		expectRun(t, args, 1, "password authentication failed")
+		expectRun(t, append(args, "--password-file", "password"), 0)
+		t.Setenv("PGPASSWORD", "two words ")
+		expectRun(t, append(args, "--sslmode", "require"), 1, "TLS")
+	}
+	expectRun(t, []string{"sql", "--addr", s.addr, "-U", "ada", "-c", "SELECT owner FROM weir.definitions"}, 0, " ada\n")
+}

@@ -93,6 +93,7 @@ func TestStandInsAndValues(t *testing.T) {
 		CREATE SOURCE derived WITH (`+kafka+`) FORMAT PLAIN ENCODE AVRO (schema.registry = 'http://unused.invalid');
 		CREATE SOURCE nested (p STRUCT<a int, b text>, a AS (p).a,) INCLUDE offset WITH (`+kafka+`) FORMAT PLAIN ENCODE JSON;
 		COMMENT ON SOURCE nested IS 'has a struct';
+		GRANT SELECT ON SOURCE nested TO analyst;
 		CREATE TABLE copies (n int);
 		CREATE SINK copying INTO copies FROM derived;
 		INSERT INTO copies VALUES (0)`,

@@ -36,7 +36,7 @@ var views = map[string]view{
 	"secrets":           {"name text, readable bool, schema text", secrets},
 	"subscriptions":     {"name text, relation text, retention interval, first_epoch int8, changes int8, bytes int8, schema text", subscriptions},
 	"comments":          {"kind text, schema text, name text, column_name text, comment text", comments},
-	"definitions":       {"kind text, name text, arguments text, definition text, schema text", definitions},
+	"definitions":       {"kind text, name text, arguments text, definition text, owner text, grants text, schema text", definitions},
 	"epochs":            {"epoch int8, barrier_at timestamptz, committed_at timestamptz, seal_time interval, commit_time interval, keys int8, bytes int8", epochs},
 	"backups":           {"id text, destination text, state text, started_at timestamptz, finished_at timestamptz, epoch int8, files int8, bytes int8, done_bytes int8, copied_bytes int8, commit_stall interval, error text", backups},
 	"database":          {"lineage text, restored_from text, state text, backup_schedule text, last_backup text, last_backup_at timestamptz", identity},

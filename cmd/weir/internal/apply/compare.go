@@ -42,7 +42,7 @@ func compare(have, want *definition.Object, has credentialCheck) (d *difference,
 			d.steps = []step{{verb: alter, object: want, detail: "new value", sql: "ALTER SECRET " + want.Quoted() + " AS " + literal(value)}}
 		}
 		return d, err
-	case definition.Function:
+	case catalog.FunctionKind:
 		if parser.CanonicalFunction(have.Body()) != parser.CanonicalFunction(want.Body()) {
 			d.steps = []step{replacement(want, "")}
 		}

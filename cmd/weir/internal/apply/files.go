@@ -34,7 +34,7 @@ func Read(paths []string) (*Files, error) {
 		}
 		for _, s := range statements {
 			if o := definition.Define(s); o != nil {
-				if o.Kind != definition.Schema || o.ID.Schema != catalog.Public {
+				if o.Kind != catalog.SchemaKind || o.ID.Schema != catalog.Public {
 					objects = append(objects, o)
 				}
 				continue

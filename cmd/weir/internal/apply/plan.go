@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weirdb/weir/cmd/weir/internal/definition"
+	"github.com/weirdb/weir/sql/catalog"
 )
 
 // verb is what a step does, as a plan shows it.
@@ -22,6 +23,7 @@ const (
 	replace verb = "~ replace"
 	alter   verb = "~ alter  "
 	remark  verb = "~ comment"
+	grant   verb = "~ grant  "
 	drop    verb = "- drop   "
 )
 
@@ -83,16 +85,28 @@ func (p *Plan) Run(ctx context.Context, conn *pgconn.PgConn, progress func(text 
 	}
 	for i, s := range p.steps {
 		progress(fmt.Sprintf("step %d of %d: %s", i+1, len(p.steps), strings.Join(strings.Fields(s.String())[1:], " ")))
-		_, err := query(ctx, conn, s.sql)
+		err := exec(ctx, conn, s.sql)
 		if err == nil {
 			continue
 		}
 		if s.verb != drop {
 			err = s.object.Blame(s.sql, err)
 		}
-		return errors.Join(fmt.Errorf("step %d of %d failed, and those before it stay in effect:\n%w", i+1, len(p.steps), err), p.restoreFunctions(ctx, conn, p.steps[:i]))
+		err = fmt.Errorf("step %d of %d failed, and those before it stay in effect:\n%w", i+1, len(p.steps), err)
+		return errors.Join(err, p.restoreFunctions(ctx, conn, p.steps[:i]), p.lostRights(i))
 	}
 	return nil
+}
+
+// lostRights gives the rights of what was dropped before a step failed, of which the next plan knows nothing.
+func (p *Plan) lostRights(failed int) (lost error) {
+	for _, s := range p.steps[failed:] {
+		dropped := func(taken step) bool { return taken.verb == drop && taken.object.ID == s.object.ID }
+		if s.verb == grant && slices.ContainsFunc(p.steps[:failed], dropped) {
+			lost = errors.Join(lost, fmt.Errorf("once %s is there again, run: %s", s.object, s.sql))
+		}
+	}
+	return lost
 }
 
 // undoTimeout bounds restoreFunctions, which must run even after an interrupt.
@@ -106,14 +120,14 @@ func (p *Plan) restoreFunctions(ctx context.Context, conn *pgconn.PgConn, taken 
 	var failures error
 	for _, s := range taken {
 		old := p.basis.Find(s.object.ID)
-		if s.object.Kind != definition.Function || s.verb == drop || old == nil {
+		if s.object.Kind != catalog.FunctionKind || s.verb != create && s.verb != replace || old == nil {
 			continue
 		}
 		sql := replacement(old, "").sql
 		if s.verb == create {
-			sql = fmt.Sprintf("DROP FUNCTION %s(%s); %s", old.Quoted(), p.basis.arguments[old.ID], old.Text)
+			sql = fmt.Sprintf("DROP %s; %s; %s", p.basis.details[old.ID].target, old.Text, p.basis.details[old.ID].rights())
 		}
-		if _, err := conn.Exec(ctx, sql).ReadAll(); err != nil {
+		if err := exec(ctx, conn, sql); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s has its new body, and views that call it may not: replace those with \"weir sql\"", old))
 		}
 	}

@@ -11,11 +11,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/weirdb/weir/cmd/weir/internal/definition"
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -28,9 +30,24 @@ type subject struct {
 // state is what a server holds.
 type state struct {
 	*definition.Set
-	// arguments has each function's, as DROP needs them.
-	arguments map[definition.ID]string
-	comments  map[subject]string
+	details  map[definition.ID]details
+	comments map[subject]string
+}
+
+// details is what an object's definition does not say.
+type details struct {
+	// target is its kind and its name, as DROP and ALTER take them.
+	target string
+	// owner is empty if it is the user. grants is SQL.
+	owner, grants string
+}
+
+// rights returns the statements that give a new object the owner and the grants of the old.
+func (d details) rights() string {
+	if d.owner == "" {
+		return d.grants
+	}
+	return strings.TrimPrefix(d.grants+"; ALTER "+d.target+" OWNER TO "+parser.Quote(d.owner), "; ")
 }
 
 // query returns rows as text, in which NULL is empty.
@@ -50,13 +67,20 @@ func query(ctx context.Context, conn *pgconn.PgConn, sql string, args ...string)
 	return rows, fromServer(sql, result.Err)
 }
 
+// exec runs one or more statements.
+func exec(ctx context.Context, conn *pgconn.PgConn, sql string) error {
+	_, err := conn.Exec(ctx, sql).ReadAll()
+	return fromServer(sql, err)
+}
+
 // fromServer returns an error as the engine made it.
 func fromServer(sql string, err error) error {
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return err
 	}
-	own := &sqlerr.Error{Code: sqlerr.Code(e.Code), Message: e.Message, Detail: e.Detail, Hint: e.Hint}
+	own := &sqlerr.Error{Code: sqlerr.Code(e.Code), Message: e.Message, Detail: e.Detail}
+	own.Hint = strings.Replace(e.Hint, "SET allow_history_loss = on", "add --allow-history-loss", 1) // a file can have no SET
 	if runes := []rune(sql); e.Position > 0 && int(e.Position) <= len(runes) {
 		own.Offset = len(string(runes[:e.Position-1])) + 1
 	}
@@ -64,30 +88,34 @@ func fromServer(sql string, err error) error {
 }
 
 func readState(ctx context.Context, conn *pgconn.PgConn) (*state, error) {
-	rows, err := query(ctx, conn, "SELECT schema, name, arguments, definition FROM weir.definitions")
+	rows, err := query(ctx, conn, "SELECT schema, name, arguments, definition, nullif(owner, current_user::text), grants FROM weir.definitions")
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the server's definitions: %w", err)
 	}
-	s := &state{arguments: map[definition.ID]string{}, comments: map[subject]string{}}
+	s := &state{details: map[definition.ID]details{}, comments: map[subject]string{}}
 	var objects []*definition.Object
 	for _, row := range rows {
 		name := catalog.Name{Schema: row[0], Relation: row[1]}
 		o, err := define(name, row[3])
-		if err == nil && o.Kind == definition.Function { // whose text has the schema only if it was written
+		if err == nil && o.Kind == catalog.FunctionKind { // whose text has the schema only if it was written
 			o.ID.Name = name
 			o, err = define(name, "CREATE FUNCTION "+o.Quoted()+o.Body())
 		}
 		if err != nil {
 			return nil, err
 		}
-		objects, s.arguments[o.ID] = append(objects, o), row[2]
+		target := keyword(o.Kind) + " " + o.Quoted()
+		if o.Kind == catalog.FunctionKind {
+			target += "(" + row[2] + ")"
+		}
+		objects, s.details[o.ID] = append(objects, o), details{target, row[4], row[5]}
 	}
 	if s.Set, err = definition.NewSet(objects); err != nil {
 		return nil, err
 	}
 	rows, err = query(ctx, conn, "SELECT schema, name, column_name, comment, kind FROM weir.comments")
 	for _, row := range rows {
-		if row[4] == string(definition.Schema) {
+		if row[4] == string(catalog.SchemaKind) {
 			row[1] = ""
 		}
 		s.comments[subject{catalog.Name{Schema: row[0], Relation: row[1]}, row[2]}] = row[3]
@@ -109,7 +137,7 @@ func define(name catalog.Name, sql string) (*definition.Object, error) {
 }
 
 func (s *state) equal(other *state) bool {
-	return maps.Equal(s.comments, other.comments) &&
+	return maps.Equal(s.comments, other.comments) && maps.Equal(s.details, other.details) &&
 		slices.EqualFunc(s.Objects, other.Objects, func(a, b *definition.Object) bool { return a.Text == b.Text })
 }
 

@@ -12,12 +12,6 @@ import (
 	"github.com/weirdb/weir/sql/parser"
 )
 
-// The kinds of object that are no relations.
-const (
-	Schema   catalog.Kind = "schema"
-	Function catalog.Kind = "function"
-)
-
 // ID tells an object from all others. A schema has no Relation.
 type ID struct {
 	catalog.Name
@@ -41,7 +35,7 @@ func Define(s Statement) *Object {
 	o := &Object{Statement: s}
 	switch c := s.Syntax.(type) {
 	case *parser.CreateSchema:
-		o.Kind, o.ID.Schema = Schema, c.Name
+		o.Kind, o.ID.Schema = catalog.SchemaKind, c.Name
 	case *parser.Secret:
 		if !c.Alter {
 			o.Kind, o.ID.Name = catalog.Secret, FullName(c.Name)
@@ -57,7 +51,7 @@ func Define(s Statement) *Object {
 		}
 	case *parser.Standard:
 		if f := c.Node.GetCreateFunctionStmt(); f != nil {
-			o.Kind, o.ID = Function, ID{inPublic(parser.FunctionName(f.Funcname)), signature(f)}
+			o.Kind, o.ID = catalog.FunctionKind, ID{inPublic(parser.FunctionName(f.Funcname)), signature(f)}
 		}
 	}
 	if o.Kind == "" {
@@ -100,7 +94,7 @@ func (o *Object) Indexes() string {
 
 // Quoted returns the object's name as a statement must write it.
 func (o *Object) Quoted() string {
-	if o.Kind == Schema {
+	if o.Kind == catalog.SchemaKind {
 		return parser.Quote(o.ID.Schema)
 	}
 	return parser.Quote(o.ID.Schema) + "." + parser.Quote(o.ID.Relation)
@@ -109,7 +103,7 @@ func (o *Object) Quoted() string {
 // String names the object for a message.
 func (o *Object) String() string {
 	switch {
-	case o.Kind == Schema:
+	case o.Kind == catalog.SchemaKind:
 		return "schema " + o.ID.Schema
 	case o.ID.Relation == "":
 		return "index on " + o.ID.Signature
@@ -132,7 +126,7 @@ func NewSet(objects []*Object) (*Set, error) {
 		if first := s.byID[o.ID]; first != nil {
 			return nil, o.Errorf("%s is defined already, at %s:%d", first, first.File, first.Line)
 		}
-		if s.byID[o.ID] = o; o.Kind == Function {
+		if s.byID[o.ID] = o; o.Kind == catalog.FunctionKind {
 			s.overloads[o.ID.Name] = append(s.overloads[o.ID.Name], o)
 		}
 	}
@@ -163,7 +157,7 @@ func NewSet(objects []*Object) (*Set, error) {
 func errCircle(circle []*Object) error {
 	var names []string
 	for _, o := range circle {
-		if o.Kind == Function {
+		if o.Kind == catalog.FunctionKind {
 			return nil
 		}
 		names = append(names, o.String())
@@ -176,7 +170,7 @@ func (s *Set) Find(id ID) *Object { return s.byID[id] }
 
 // Needs returns the members that must exist before o is created, which need not be one.
 func (s *Set) Needs(o *Object) (needed []*Object) {
-	if schema := s.byID[ID{Name: catalog.Name{Schema: o.ID.Schema}}]; schema != nil && o.Kind != Schema {
+	if schema := s.byID[ID{Name: catalog.Name{Schema: o.ID.Schema}}]; schema != nil && o.Kind != catalog.SchemaKind {
 		needed = append(needed, schema)
 	}
 	for _, name := range o.Reads {
@@ -185,7 +179,7 @@ func (s *Set) Needs(o *Object) (needed []*Object) {
 		}
 	}
 	for _, name := range o.Calls {
-		if o.Kind != Function || name != o.ID.Name { // overloads that call each other stay as they are written
+		if o.Kind != catalog.FunctionKind || name != o.ID.Name { // overloads that call each other stay as they are written
 			needed = append(needed, s.overloads[name]...)
 		}
 	}

@@ -79,8 +79,9 @@ func (b *bench) use(ctx context.Context, statements []definition.Statement) erro
 			}
 			continue
 		}
-		if _, isComment := s.Syntax.(*parser.Comment); isComment { // which changes no row, and would not know a stand-in's kind
-			continue
+		switch s.Syntax.(type) {
+		case *parser.Comment, *parser.Grant, *parser.DefaultPrivileges, *parser.AlterOwner, *parser.Role, *parser.Membership:
+			continue // they change no row, and would know neither the server's users nor a stand-in's kind
 		}
 		if err := create(); err != nil {
 			return err
