@@ -81,8 +81,10 @@ func (s *Statement) Elements() (elements []Element) {
 		e := Element{Text: p.text(tokens), Column: columns[int(tokens[0].Start)]}
 		if isWatermark {
 			e.Watermark = p.text(tokens[4:]) // past WATERMARK FOR column AS
+		} else if parts := outline.columns[e.Column.GetColname()]; parts.defaults.end > int(tokens[len(tokens)-1].End) {
+			e.Rest = e.Text // the parts are those of a later column of its name, which the binder refuses
 		} else if e.Column != nil {
-			parts, rest := outline.columns[e.Column.Colname], int(tokens[0].End)
+			rest := int(tokens[0].End)
 			if e.Column.TypeName != nil {
 				e.Type, rest = s.Text[parts.typeName.start:parts.typeName.end], parts.typeName.end
 			}

@@ -23,7 +23,8 @@ func TestEveryDefinitionEqualsItselfAndHasAStandIn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, sql := range regexp.MustCompile(`(?m)^CREATE [^;]*;`).FindAllString(string(text), -1) {
+		for _, match := range regexp.MustCompile(`(?m)^(CREATE [^;]*;)([-\s]*(?i:error))?`).FindAllStringSubmatch(string(text), -1) {
+			sql, sound := match[1], match[2] == ""
 			o, err := define(catalog.Name{}, sql)
 			if err != nil { // a mistake that the transcript makes on purpose, or no definition
 				continue
@@ -38,7 +39,7 @@ func TestEveryDefinitionEqualsItselfAndHasAStandIn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if d, err := compare(o, commented, sameCredential); err != nil || !d.empty() || d.note != "" || o.ID != commented.ID {
+			if d, err := compare(o, commented, sameCredential); sound && (err != nil || !d.empty() || d.note != "" || o.ID != commented.ID) {
 				t.Errorf("%s\ndiffers from itself: %+v (%v)", sql, d, err)
 			}
 		}
