@@ -29,7 +29,7 @@ weir apply shop.sql --dry-run
 weir apply sources.sql views.sql
 weir apply shop.sql --prune --yes`,
 	"weir test": `
-weir test shop.test
+weir test shop.weirtest
 weir test tests/ --run window`,
 	"weir backup": `
 weir backup --to file:///var/backups/weir

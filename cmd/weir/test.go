@@ -16,7 +16,7 @@ func testCommand() *cobra.Command {
 		Use:   "test FILE...",
 		Short: "Test views: rows in, time advanced, rows expected",
 		Long: `Test views without a server or a broker. Each test runs in a database of its own, in which
-tables stand in for the sources and views for the sinks. A directory stands for its *.test files.
+tables stand in for the sources and views for the sinks. A directory stands for its *.weirtest files.
 A file looks like this:
 
   use shop.sql

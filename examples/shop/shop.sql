@@ -1,5 +1,5 @@
 -- A shop's definitions. "weir apply shop.sql" makes a server match them, and
--- "weir test shop.test" tests them without one.
+-- "weir test shop.weirtest" tests them without one.
 
 CREATE SOURCE orders (
     id         bigint,

@@ -18,7 +18,7 @@ import (
 )
 
 // Extension is that of the files that are found in a directory.
-const Extension = ".test"
+const Extension = ".weirtest"
 
 // Run runs those tests of some files and directories whose names match, each in a new
 // database, and reports to out. It returns shell.ErrFailed if one fails or a file is faulty.
