@@ -72,6 +72,9 @@ func (b *Budget) Limit(p Pool) int64 {
 	return total / 100 * shares[p]
 }
 
+// Total returns the bytes that the whole process may take.
+func (b *Budget) Total() int64 { return b.total }
+
 // Used returns the bytes that a pool's accounts hold.
 func (b *Budget) Used(p Pool) int64 { return b.used[p].Load() }
 

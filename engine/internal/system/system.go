@@ -40,6 +40,7 @@ var views = map[string]view{
 	"epochs":            {"epoch int8, barrier_at timestamptz, committed_at timestamptz, seal_time interval, commit_time interval, keys int8, bytes int8", epochs},
 	"backups":           {"id text, destination text, state text, started_at timestamptz, finished_at timestamptz, epoch int8, files int8, bytes int8, done_bytes int8, copied_bytes int8, commit_stall interval, error text", backups},
 	"database":          {"lineage text, restored_from text, state text, backup_schedule text, last_backup text, last_backup_at timestamptz", identity},
+	"budget":            {"name text, bytes int8, limit_bytes int8", shares},
 	"memory":            {"pool text, owner text, bytes int8, pool_limit int8", memory},
 	"waits":             {"waiter text, kind text, object text, holder text, since timestamptz, age interval", blocked},
 }
