@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirdb/weir/engine/internal/access"
+	"github.com/weirdb/weir/engine/internal/console"
 	"github.com/weirdb/weir/engine/internal/metrics"
 	"github.com/weirdb/weir/engine/internal/pgwire"
 )
@@ -87,5 +88,5 @@ func (db *DB) routes() (http.Handler, error) {
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	return mux, nil
+	return mux, console.Mount(mux, db.connectConsole)
 }

@@ -111,8 +111,8 @@ type Result interface {
 	// Next returns more rows, or nil at the end. The batch is lent until the next
 	// call, and its columns beyond Fields are not sent.
 	Next() (*batch.Batch, error)
-	// Tag returns the command tag, such as "INSERT 0 3", once Next has returned
-	// nil. The number of rows sent is added to a bare "SELECT".
+	// Tag returns the command tag, such as "INSERT 0 3", however many rows have
+	// been read. The number of rows sent is added to a bare "SELECT".
 	Tag() string
 	// Close is called exactly once, whether or not the rows were all read.
 	Close()
