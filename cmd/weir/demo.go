@@ -33,13 +33,16 @@ func demoCommand() *cobra.Command {
 }
 
 func runDemo(ctx context.Context, cmd *cobra.Command, duration time.Duration) error {
-	sql, err := net.Listen("tcp", defaultAddress)
+	sql, err := listenIfFree(defaultAddress)
 	if err != nil {
-		if sql, err = net.Listen("tcp", anyPort); err != nil {
-			return err
-		}
+		return err
 	}
 	defer sql.Close()
+	web, err := listenIfFree(defaultHTTPAddress)
+	if err != nil {
+		return err
+	}
+	defer web.Close()
 	broker, err := devbroker.Start(anyPort)
 	if err != nil {
 		return err
@@ -59,8 +62,16 @@ func runDemo(ctx context.Context, cmd *cobra.Command, duration time.Duration) er
 	// The server outlives an interrupt, for the sake of the last frame.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var server errgroup.Group
-	server.Go(func() error { return db.Serve(serving, sql, nil) })
-	err = demo.Run(ctx, sql.Addr().String(), broker.Addr(), duration, cmd.OutOrStdout())
+	server.Go(func() error { return db.Serve(serving, sql, web) })
+	err = demo.Run(ctx, sql.Addr().String(), web.Addr().String(), broker.Addr(), duration, cmd.OutOrStdout())
 	stop()
 	return errors.Join(err, server.Wait(), db.Close())
+}
+
+// listenIfFree falls back on any port.
+func listenIfFree(address string) (net.Listener, error) {
+	if l, err := net.Listen("tcp", address); err == nil {
+		return l, nil
+	}
+	return net.Listen("tcp", anyPort)
 }

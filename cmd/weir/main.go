@@ -20,8 +20,11 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-// defaultAddress is where the server listens and the client looks for it.
-const defaultAddress = "127.0.0.1:4566"
+// Where the server listens, and clients look for it.
+const (
+	defaultAddress     = "127.0.0.1:4566"
+	defaultHTTPAddress = "127.0.0.1:5691"
+)
 
 func main() {
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

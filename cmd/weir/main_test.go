@@ -126,7 +126,8 @@ func TestDemoCountsEveryOrderAndLeavesNothing(t *testing.T) {
 	t.Setenv("TMPDIR", temporary)
 	status, output := weir(t, "", "demo", "--for", "500ms")
 	counts := regexp.MustCompile(`([\d,]+) orders`).FindAllStringSubmatch(output, -1)
-	if n := len(counts); status != 0 || n < 3 || counts[n-2][1] != counts[n-1][1] || !strings.Contains(output, "psql -h 127.0.0.1 -p ") {
+	if n := len(counts); status != 0 || n < 3 || counts[n-2][1] != counts[n-1][1] || !strings.Contains(output, "psql -h 127.0.0.1 -p ") ||
+		!strings.Contains(output, "Console  http://127.0.0.1:") {
 		t.Errorf("status %d and output\n%s", status, output)
 	}
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {

@@ -29,7 +29,7 @@ type serveFlags struct {
 }
 
 func serveCommand() *cobra.Command {
-	f := &serveFlags{listen: defaultAddress, http: "127.0.0.1:5691", permits: 2, barrierInterval: config.Duration(100 * time.Millisecond)}
+	f := &serveFlags{listen: defaultAddress, http: defaultHTTPAddress, permits: 2, barrierInterval: config.Duration(100 * time.Millisecond)}
 	cmd := &cobra.Command{Use: "serve --data DIR", Short: "Run the database", RunE: untilSignal(f.serve)}
 	flags := cmd.Flags()
 	flags.StringVar(&f.data, "data", "", "`directory` that holds the database, created if missing")

@@ -29,7 +29,7 @@ const patience = 30 * time.Second
 
 // Run opens the shop and shows it until ctx ends, or for the given time if that
 // is not zero. Its last frame counts every order that was placed.
-func Run(ctx context.Context, server, broker string, duration time.Duration, out io.Writer) error {
+func Run(ctx context.Context, server, console, broker string, duration time.Duration, out io.Writer) error {
 	host, port, err := net.SplitHostPort(server)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func Run(ctx context.Context, server, broker string, duration time.Duration, out
 		return fmt.Errorf("creating the shop: %w", err)
 	}
 	screen, opened := newDisplay(out), time.Now()
-	screen.introduce(fmt.Sprintf("psql -h %s -p %s -U root -d dev", host, port))
+	screen.introduce(fmt.Sprintf("psql -h %s -p %s -U root -d dev", host, port), "http://"+console)
 	refresh := func(first string) error {
 		panels, err := read(steady, conn, first)
 		if err != nil {

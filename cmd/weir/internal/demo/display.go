@@ -71,8 +71,9 @@ func (d *display) paint(style, text string) string {
 }
 
 // introduce prints the part that is not redrawn, and so can be selected and copied.
-func (d *display) introduce(psql string) {
+func (d *display) introduce(psql, console string) {
 	fmt.Fprintf(d.out, "%s  orders from Kafka, joined to a table of products and summed, live\n\n", d.paint(bold, "weir demo"))
+	fmt.Fprintf(d.out, "  Console  %s\n", d.paint(cyan, console))
 	fmt.Fprintf(d.out, "  Connect  %s\n", d.paint(cyan, psql))
 	fmt.Fprintf(d.out, "  Try      %s\n", d.paint(cyan, "UPDATE products SET price = 99 WHERE name = 'Mug';"))
 }
