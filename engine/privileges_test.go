@@ -321,3 +321,19 @@ func TestSystemViewsShowOnlyWhatAUserMayRead(t *testing.T) {
 	s.exec("GRANT SELECT ON ALL TABLES IN SCHEMA public TO alice")
 	alice.expect(counts, "1|1|1")
 }
+
+func TestNothingIsLeftWithoutAnOwner(t *testing.T) {
+	t.Parallel()
+	s := serve(t, engine.Options{})
+	for i := range 20 {
+		s.exec("CREATE USER alice SUPERUSER")
+		created := s.as("alice").background(fmt.Sprintf("CREATE TABLE t%d AS SELECT count(*) FROM generate_series(1, %d)", i, i*10_000))
+		dropped := s.try("DROP USER alice").err == nil
+		if o := <-created; dropped == (o.err == nil) {
+			t.Fatalf("exactly one must succeed. Dropped: %v; creating: %v", dropped, o.err)
+		}
+		if !dropped {
+			s.exec("REASSIGN OWNED BY alice TO root; DROP USER alice")
+		}
+	}
+}

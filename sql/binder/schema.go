@@ -34,6 +34,9 @@ func (b *binder) createSchema(s *parser.CreateSchema) stmt.Statement {
 		if s.IfNotExists && c.HasSchema(name) {
 			return c, nil
 		}
+		if c.Role(owner.ID) == nil {
+			return nil, catalog.ErrNoRole(owner.Name)
+		}
 		return c.AddSchema(catalog.Schema{Name: name, Rights: c.NewRights(owner.ID, "", catalog.SchemaKind)})
 	}
 	return a

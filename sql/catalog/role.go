@@ -88,6 +88,12 @@ func ErrNoRole(name string) *sqlerr.Error {
 	return sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", name)
 }
 
+// HasRolesOf reports whether every role that some rights name exists. One may have been dropped
+// while the object that is to have them was being created.
+func (c *Catalog) HasRolesOf(r Rights) bool {
+	return c.Role(r.Owner) != nil && !slices.ContainsFunc(r.Grants, func(g Grant) bool { return g.Grantee != Everyone && c.Role(g.Grantee) == nil })
+}
+
 // AddRole returns the catalog with r in it, under a new id.
 func (c *Catalog) AddRole(r Role) (*Catalog, error) {
 	if len(c.access.Roles) >= maxRoles {

@@ -106,6 +106,9 @@ func admits(c *catalog.Catalog, by Caller, r *catalog.Relation) error {
 		return ErrOutdated
 	}
 	if r.Replaces == 0 {
+		if !c.HasRolesOf(r.Rights) {
+			return ErrOutdated
+		}
 		if r.Into != nil {
 			if err := cmp.Or(r.CheckInto(c.Relation(r.Into.Table)), c.CheckCycle(r)); err != nil {
 				return err

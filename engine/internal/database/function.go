@@ -16,6 +16,8 @@ func (db *DB) CreateFunction(ctx context.Context, by Caller, f *catalog.Function
 			return err
 		}
 		switch old := functions[f.Signature()]; {
+		case !c.HasRolesOf(f.Rights):
+			return ErrOutdated
 		case old != nil && !replace:
 			return sqlerr.New(sqlerr.DuplicateFunction, "function %q already exists with same argument types", f.Name)
 		case old != nil && old.Result != f.Result:
