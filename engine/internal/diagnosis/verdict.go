@@ -246,8 +246,12 @@ func (q *inquiry) silence() Verdict {
 func holdsRows(r *catalog.Relation) (holds bool) {
 	if r.Plan != nil {
 		r.Plan.Walk(func(n *plan.Node) {
-			_, is := n.Op.(*plan.Hold)
-			holds = holds || is
+			switch op := n.Op.(type) {
+			case *plan.Hold:
+				holds = true
+			case *plan.Aggregate:
+				holds = holds || op.Until != nil
+			}
 		})
 	}
 	return holds
