@@ -9,7 +9,7 @@ INTEGRATED = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build i
 # Without -trimpath, make dist shares the build cache with the other targets.
 DIST_FLAGS ?= -trimpath
 
-.PHONY: build dist run test race integration lint bench clean
+.PHONY: build cluster dist run test race integration lint bench clean
 
 build: ## Write bin/weir and bin/weir-bench
 	go build -o bin/ ./cmd/weir ./cmd/weir-bench
@@ -19,6 +19,9 @@ dist: ## Write an archive and its checksum to dist/
 
 run: build ## Run the demo
 	bin/weir demo $(ARGS)
+
+cluster: build ## Run three nodes, with etcd and an S3 server, until interrupted
+	WEIR_SERVERS_WANTED='s3 etcd' scripts/servers run scripts/cluster
 
 test: ## Run the tests that need nothing but Go
 	$(TEST) $(SLOWEST) ./...

@@ -48,6 +48,10 @@ func TestCoordinatorPacesEpochs(t *testing.T) {
 		{why: "two epochs are uncommitted", at: 1040 * ms, demand: Demand{Awaited: true}, want: Wait, wait: 91 * ms},
 		{why: "so sources stop when the next is due", at: 1131 * ms, want: Throttle, wait: 100 * ms},
 		{why: "until one commits", at: 1140 * ms, commits: 1, want: Inject},
+		{why: "an idle graph is spared its barrier", at: 1240 * ms, commits: 2, demand: Demand{Idle: true}, want: Tick, wait: 100 * ms},
+		{why: "at the same pace", at: 1270 * ms, demand: Demand{Idle: true}, want: Wait, wait: 70 * ms},
+		{why: "and gets one as soon as it stirs", at: 1340 * ms, want: Inject},
+		{why: "or after a second", at: 2340 * ms, commits: 1, demand: Demand{Idle: true}, want: Inject},
 	} {
 		for range step.commits {
 			c.Commit()

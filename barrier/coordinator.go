@@ -17,6 +17,8 @@ type Demand struct {
 	Awaited bool
 	// Loaded is set while sources catch up or the store compacts a backlog.
 	Loaded bool
+	// Idle is set if the last epoch changed nothing, and nothing is known to have happened since.
+	Idle bool
 }
 
 // Action is what the coordinator wants done.
@@ -29,6 +31,9 @@ const (
 	Inject
 	// Throttle the sources: a barrier is overdue, but commits have fallen behind.
 	Throttle
+	// Tick the clock instead of injecting a barrier, which would wake every actor for
+	// nothing. One is still sent after RelaxedInterval, for whatever Idle has overlooked.
+	Tick
 )
 
 // Coordinator decides when each epoch ends. Times must be from a monotonic clock.
@@ -37,6 +42,7 @@ type Coordinator struct {
 	committed Epoch
 	injected  Epoch
 	last      time.Time // of the last barrier
+	ticked    time.Time // of that, or of a tick since
 }
 
 // NewCoordinator starts after a committed epoch. Its first barrier is due at once.
@@ -44,7 +50,7 @@ func NewCoordinator(committed Epoch, interval time.Duration) *Coordinator {
 	return &Coordinator{interval: interval, committed: committed, injected: committed}
 }
 
-// Next returns what to do now, and unless that is Inject, when to ask again.
+// Next returns what to do now, which it takes for done if that is Tick, and unless that is Inject, when to ask again.
 func (c *Coordinator) Next(now time.Time, d Demand) (Action, time.Duration) {
 	length := c.interval
 	if d.Loaded {
@@ -52,6 +58,12 @@ func (c *Coordinator) Next(now time.Time, d Demand) (Action, time.Duration) {
 	}
 	left := c.last.Add(length).Sub(now)
 	switch room := c.injected-c.committed < MaxUncommitted; {
+	case d.Idle && !d.Awaited && c.injected == c.committed && left <= 0 && now.Sub(c.last) < RelaxedInterval:
+		if wait := c.ticked.Add(c.interval).Sub(now); wait > 0 {
+			return Wait, wait
+		}
+		c.ticked = now
+		return Tick, c.interval
 	case room && (d.Awaited || left <= 0):
 		return Inject, 0
 	case left <= 0:
@@ -63,7 +75,7 @@ func (c *Coordinator) Next(now time.Time, d Demand) (Action, time.Duration) {
 
 // Inject records a barrier, and returns the epoch that it ends.
 func (c *Coordinator) Inject(now time.Time) Epoch {
-	c.injected, c.last = c.injected+1, now
+	c.injected, c.last, c.ticked = c.injected+1, now, now
 	return c.injected
 }
 

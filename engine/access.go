@@ -7,8 +7,6 @@ import (
 	"net"
 
 	"github.com/weirdb/weir/engine/internal/access"
-	"github.com/weirdb/weir/engine/internal/database"
-	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/scram"
 )
@@ -32,9 +30,8 @@ type Access struct {
 // ErrExposed refuses a listener that other machines can reach, while clients need no password.
 var ErrExposed = errors.New("other machines can reach this address, and root has no password")
 
-// secure applies a to a database that has just been opened, or closes that.
-func (db *DB) secure(a Access) (*DB, error) {
-	var err error
+// secure applies all of a but the password.
+func (db *DB) secure(a Access) (err error) {
 	switch db.access = a; {
 	case (a.TLSCert == "") != (a.TLSKey == ""):
 		err = errors.New("a TLS certificate and its key go together")
@@ -43,16 +40,14 @@ func (db *DB) secure(a Access) (*DB, error) {
 	case a.TLSCert != "":
 		db.certificate, err = access.LoadCertificate(a.TLSCert, a.TLSKey, db.logger)
 	}
-	if db.access.RootPassword = ""; err == nil && a.RootPassword != "" {
-		err = db.setRootPassword(a)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
+	db.access.RootPassword = ""
+	return err
 }
 
-func (db *DB) setRootPassword(a Access) error {
+func (db *DB) setRootPassword(ctx context.Context, a Access) error {
+	if a.RootPassword == "" {
+		return nil
+	}
 	stored := db.backend.Catalog().Role(catalog.Root).Verifier
 	if v, has := scram.Parse(stored); has && (stored == a.RootPassword || v.Matches(a.RootPassword)) {
 		return nil
@@ -64,14 +59,11 @@ func (db *DB) setRootPassword(a Access) error {
 	if err != nil {
 		return fmt.Errorf("the password of root: %w", err)
 	}
-	return db.backend.DB.Amend(context.Background(), database.Caller{Name: "start"}, &stmt.Amend{Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
-		root := *c.Role(catalog.Root)
-		root.Verifier = verifier
-		return c.WithRole(root)
-	}})
+	return db.Exec(ctx, "ALTER USER "+catalog.RootName+" PASSWORD '"+verifier+"'") // a verifier has no quote in it
 }
 
 // CheckListener returns the [ErrExposed] that [DB.Serve] would return for a listener, or nil.
+// A node of a cluster knows only once it is [DB.Ready].
 func (db *DB) CheckListener(l net.Listener) error {
 	if l != nil && !db.door(l).Trusting && !access.PasswordsOn(db.backend.Catalog()) {
 		return fmt.Errorf("refusing to listen on %s: %w", l.Addr(), ErrExposed)
@@ -81,7 +73,7 @@ func (db *DB) CheckListener(l net.Listener) error {
 
 // door asks the clients of an exposed listener for passwords even if root's is taken away later.
 func (db *DB) door(l net.Listener) *access.Door {
-	return &access.Door{Catalog: db.backend.Catalog, Trusting: db.access.Insecure || access.IsLocal(l.Addr()), Certificate: db.certificate, Logger: db.logger}
+	return &access.Door{Catalog: db.backend.Catalog, Closed: db.admits, Trusting: db.access.Insecure || access.IsLocal(l.Addr()), Certificate: db.certificate, Logger: db.logger}
 }
 
 // warnExposed logs what is unsafe about a listener that is allowed.

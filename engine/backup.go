@@ -78,7 +78,7 @@ func (db *DB) Backup(ctx context.Context, to string) (Backup, error) {
 		return Backup{}, err
 	}
 	defer leave()
-	_, m, err := db.backend.DB.Backup(ctx, database.Caller{Name: "backup", Notice: embedded{db.logger}.Notice}, location)
+	_, m, err := db.backend.DB.Backup(ctx, database.Caller{Name: "backup", Notice: db.notice}, location)
 	if err != nil {
 		return Backup{}, err
 	}

@@ -11,13 +11,5 @@ import (
 
 // connectConsole opens a session for the user of an HTTP request.
 func (db *DB) connectConsole(ctx context.Context, notify func(sqlerr.Notice)) (pgwire.Session, error) {
-	return db.backend.Connect(access.User(ctx), session.Database, nil, notified{notify: notify})
+	return db.backend.Connect(access.User(ctx), session.Database, nil, pgwire.Detached(notify))
 }
-
-// notified is a client without a connection, whose notices go to a function.
-type notified struct {
-	embedded
-	notify func(sqlerr.Notice)
-}
-
-func (c notified) Notice(n sqlerr.Notice) { c.notify(n) }

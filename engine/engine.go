@@ -21,6 +21,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/weirdb/weir/engine/internal/access"
+	"github.com/weirdb/weir/engine/internal/cluster"
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/engine/internal/metrics"
@@ -71,6 +72,8 @@ type Options struct {
 	SecretKeys []string
 	// Access says how Serve admits clients. By default it takes only those of this machine, without passwords.
 	Access Access
+	// Node, if set, makes the DB one of a cluster, and its directory a cache.
+	Node *Node
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 	// MeterProvider, if set, is given the metrics that Serve offers at /metrics, until Close.
@@ -122,6 +125,10 @@ type DB struct {
 	access  Access
 	// certificate is nil without TLS.
 	certificate *access.Certificate
+	// node is nil without a cluster. Arrived is closed when arrival has what Ready returns.
+	node    *cluster.Node
+	arrived chan struct{}
+	arrival error
 
 	// closing ends the calls that are under way, which calls counts.
 	closing context.Context
@@ -138,22 +145,38 @@ func Open(dir string, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return open(dir, resolved, o.Access)
+	return open(dir, resolved, o)
 }
 
-func open(dir string, resolved database.Options, a Access) (*DB, error) {
+func open(dir string, resolved database.Options, o Options) (*DB, error) {
+	if o.Node != nil {
+		return join(dir, resolved, o)
+	} else if err := cluster.CheckAlone(dir); err != nil {
+		return nil, err
+	}
 	inner, err := database.Open(dir, resolved)
 	if err != nil {
 		return nil, err
 	}
-	unobserve, err := metrics.Observe(inner)
-	shut := func() error { return errors.Join(unobserve(), inner.Close()) }
+	db, err := newDB(inner, inner.Close, o.Access)
 	if err != nil {
-		return nil, errors.Join(err, shut())
+		return nil, err
 	}
-	db := &DB{backend: session.NewBackend(inner), logger: resolved.Logger, closed: sync.OnceValue(shut)}
+	if db.arrive(db.setRootPassword(context.Background(), o.Access)); db.arrival != nil {
+		return nil, errors.Join(db.arrival, db.Close())
+	}
+	return db, nil
+}
+
+// newDB wraps a database that shut closes, and closes it if it fails.
+func newDB(inner *database.DB, shut func() error, a Access) (*DB, error) {
+	unobserve, err := metrics.Observe(inner)
+	db := &DB{backend: session.NewBackend(inner), logger: inner.Logger(), arrived: make(chan struct{}), closed: sync.OnceValue(func() error { return errors.Join(unobserve(), shut()) })}
 	db.closing, db.close = context.WithCancel(context.Background())
-	return db.secure(a)
+	if err = cmp.Or(err, db.secure(a)); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
 // HeapLimit returns the part of Options.Memory that is meant for Go's heap. The
@@ -163,7 +186,7 @@ func open(dir string, resolved database.Options, a Access) (*DB, error) {
 func (db *DB) HeapLimit() int64 { return db.backend.DB.Budget.HeapLimit() }
 
 // Close cancels the calls that are under way, waits for them to return, and
-// closes the directory. Every write that was acknowledged is durable already.
+// closes the directory. A node first hands its work to the others. Every write that was acknowledged is durable already.
 func (db *DB) Close() error {
 	db.mu.Lock()
 	db.close()

@@ -15,7 +15,7 @@ func OpenOn(files vfs.FS, dir string, o Options) (*DB, error) {
 		return nil, err
 	}
 	resolved.FS = files
-	return open(dir, resolved, o.Access)
+	return open(dir, resolved, o)
 }
 
 // Inner returns the database behind the API.

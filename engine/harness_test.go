@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirdb/weir/engine"
 )
@@ -38,6 +40,9 @@ type server struct {
 	files   vfs.FS
 	address string
 	served  chan error
+	// peers are the other nodes, if options has one, and peerDirs their directories.
+	peers    []*engine.DB
+	peerDirs []string
 }
 
 func serve(t testing.TB, options engine.Options) *server {
@@ -61,9 +66,42 @@ func (s *server) start() {
 	if err != nil {
 		s.t.Fatal(errors.Join(err, db.Close()))
 	}
+	if s.options.Node != nil {
+		s.startPeers(db)
+	}
 	s.db, s.address, s.served = db, listener.Addr().String(), make(chan error, 1)
 	go func() { s.served <- db.Serve(context.Background(), listener, nil) }()
 	s.conn = s.connect().conn
+}
+
+// startPeers starts two more nodes, and waits until all three have their share of the vnodes.
+func (s *server) startPeers(own *engine.DB) {
+	s.t.Helper()
+	for i, name := range []string{"a", "c"} {
+		options := s.options
+		options.Node = new(*options.Node)
+		if options.Node.Name = name; i == len(s.peerDirs) {
+			s.peerDirs = append(s.peerDirs, filepath.Join(s.dir, name))
+		}
+		db, err := engine.Open(s.peerDirs[i], options)
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		s.peers = append(s.peers, db)
+	}
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	for spread := 0; spread < 3; time.Sleep(10 * time.Millisecond) {
+		if err := own.Ready(ctx); err != nil || ctx.Err() != nil {
+			s.t.Fatalf("the nodes have not shared the vnodes: %v", err)
+		}
+		spread = 0
+		for _, n := range own.Inner().Cluster().Nodes(ctx) {
+			if n.State == "ready" && n.Vnodes.Count() >= 21 {
+				spread++
+			}
+		}
+	}
 }
 
 // stop closes the database, and with it every connection.
@@ -72,7 +110,12 @@ func (s *server) stop() {
 	if s.db == nil {
 		return
 	}
-	if err := errors.Join(s.db.Close(), <-s.served); err != nil {
+	var closing errgroup.Group
+	for _, db := range append(s.peers, s.db) {
+		closing.Go(db.Close)
+	}
+	s.peers = nil
+	if err := errors.Join(closing.Wait(), <-s.served); err != nil {
 		s.t.Errorf("closing: %v", err)
 	}
 	s.db = nil

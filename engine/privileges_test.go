@@ -58,6 +58,7 @@ func rules(dir string) []rule {
 	table, view, member := owner("TABLE t"), owner("MATERIALIZED VIEW m"), grant("team")
 	const wrongKind, badOption = "42809", "22023"
 	return []rule{
+		needs("ALTER NODE a DRAIN", superuser).failing("55000"),
 		needs("SELECT count(*) FROM t", read),
 		needs("SELECT 1 WHERE false AND EXISTS (SELECT FROM t)", read),
 		needs("WITH unused AS (TABLE t) SELECT 1", read),

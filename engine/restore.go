@@ -80,8 +80,14 @@ func fetch(ctx context.Context, from, dir string, o RestoreOptions, use func(Bac
 	if err != nil {
 		return nil, err
 	}
-	if err = backups.repository.Restore(ctx, m, into, orIgnored(o.Progress)); err == nil {
+	// The first part is taken whole, and the others' vnodes are then copied into it.
+	first, progress := m.Parts[0], orIgnored(o.Progress)
+	total, _ := m.Size()
+	if err = backups.repository.Fetch(ctx, m, first, into.Files(), func(done, _ int64) { progress(done, total) }); err == nil {
 		opening := dormant.Options{Memory: options.Memory, Clock: options.Clock, Logger: options.Logger, SecretKeys: options.SecretKeys}
+		opening.Complete = func(store *storage.Store) error {
+			return backups.repository.Import(ctx, m, store, ^first.Vnodes, func(done, _ int64) { progress(m.SizeOf(first.Vnodes)+done, total) })
+		}
 		err = dormant.With(into.Staged(), opening, func(d *dormant.DB) error { return use(describe(m), d) })
 	}
 	if err != nil {

@@ -31,16 +31,26 @@ func (db *DB) Serve(ctx context.Context, sql, web net.Listener) error {
 		return err
 	}
 	defer leave()
-	if err := cmp.Or(db.CheckListener(sql), db.CheckListener(web)); err != nil {
-		return err
-	}
-	db.warnExposed(sql)
-	db.warnExposed(web)
 	routes, err := db.routes()
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	check := func() error {
+		if err := db.Ready(ctx); ctx.Err() != nil {
+			return nil
+		} else if err := cmp.Or(err, db.CheckListener(sql), db.CheckListener(web)); err != nil {
+			return err
+		}
+		db.warnExposed(sql)
+		db.warnExposed(web)
+		return nil
+	}
+	if db.node != nil { // it answers probes meanwhile
+		group.Go(check)
+	} else if err := check(); err != nil {
+		return err
+	}
 	group.Go(func() error { return pgwire.Serve(ctx, sql, db.backend, db.door(sql), db.backend.DB.Budget, db.logger) })
 	if web != nil {
 		routes = db.door(web).Guard(db.access.HTTPHosts, routes)
@@ -81,8 +91,8 @@ func (db *DB) routes() (http.Handler, error) {
 	mux.Handle("GET /metrics", db.backend.DB.Telemetry().Page())
 	mux.Handle("GET /debug/pprof/{name}", access.Superuser(http.HandlerFunc(metrics.Profile)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := db.backend.DB.Failure(); err != nil {
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if err := db.readiness(r.Context()); err != nil {
 			http.Error(w, "recovering: "+err.Error(), http.StatusServiceUnavailable)
 			return
 		}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"io"
 	"iter"
 	"log/slog"
 	"time"
@@ -87,7 +86,7 @@ func (db *DB) inSession(ctx context.Context, sql string, use func(context.Contex
 		return err
 	}
 	defer leave()
-	s, err := db.backend.Connect(session.DefaultUser, session.Database, nil, embedded{db.logger})
+	s, err := db.backend.Connect(session.DefaultUser, session.Database, nil, pgwire.Detached(db.notice))
 	if err != nil {
 		return err
 	}
@@ -156,42 +155,11 @@ func parameter(arg any) (types.Value, error) {
 	return types.Value{}, sqlerr.Unsupported("a value of Go type %T", arg)
 }
 
-// embedded is the client of a session that has no connection.
-type embedded struct{ logger *slog.Logger }
-
-func (c embedded) Notice(n sqlerr.Notice) {
+// notice logs what a statement without a connection has to say.
+func (db *DB) notice(n sqlerr.Notice) {
 	level := slog.LevelInfo
 	if n.Warning {
 		level = slog.LevelWarn
 	}
-	c.logger.Log(context.Background(), level, "notice from a statement", "message", n.Message)
+	db.logger.Log(context.Background(), level, "notice from a statement", "message", n.Message)
 }
-
-func (embedded) ParameterStatus(string, string) {}
-
-func (embedded) Prepare(string, pgwire.Statement, []types.Type, []types.Field) error {
-	return errNoConnection("PREPARE")
-}
-
-func (embedded) Prepared(string) (pgwire.Statement, []types.Type, error) {
-	return nil, nil, errNoConnection("EXECUTE")
-}
-
-func (embedded) CopyIn(context.Context, bool, int) (io.ReadCloser, error) {
-	return nil, errNoConnection("COPY")
-}
-
-func (embedded) CopyOut(bool, int) (io.WriteCloser, error) { return nil, errNoConnection("COPY") }
-
-func errNoConnection(command string) error {
-	return sqlerr.Unsupported("%s without a connection", command).WithHint("Connect a PostgreSQL client to Serve.")
-}
-
-func (embedded) Deallocate(name string) error {
-	if name == "" {
-		return nil
-	}
-	return sqlerr.New(sqlerr.InvalidSQLStatementName, "prepared statement %q does not exist", name)
-}
-
-func (embedded) ProcessID() uint32 { return 0 }

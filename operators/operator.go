@@ -89,6 +89,8 @@ type Source interface {
 	// Behind reports a backlog so large that longer epochs serve better than
 	// fresher ones.
 	Behind() bool
+	// Restless reports that a Flush would have work to do. Without that, barriers may be few.
+	Restless() bool
 	// Apply carries out a change that the source's own package has planned.
 	Apply(change any) error
 	// Flush emits what is held and writes the positions that match all that has

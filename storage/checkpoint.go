@@ -42,8 +42,7 @@ type CheckpointFile struct {
 	Immutable bool
 }
 
-// Checkpoint links the files of the last commit. The caller releases the result, and
-// may release its Snapshot sooner by taking it out.
+// Checkpoint links the files of the last commit. The caller releases the result.
 //
 // Pebble would copy its log, which is as large as a memtable however little it holds,
 // and differs each time. So the log is emptied into a table file instead: most of it
@@ -55,7 +54,7 @@ func (s *Store) Checkpoint(ctx context.Context) (*Checkpoint, error) {
 	if err := s.durable.flush(ctx); err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{lsm: &s.durable, dir: s.durable.files.PathJoin(s.durable.checkpoints, fmt.Sprint(s.durable.staged.Add(1)))}
+	c := &Checkpoint{lsm: &s.durable, dir: s.durable.newScratchDir()}
 	if err := s.link(ctx, c); err != nil {
 		return nil, err
 	}
@@ -64,6 +63,14 @@ func (s *Store) Checkpoint(ctx context.Context) (*Checkpoint, error) {
 		return nil, s.durable.named(err)
 	}
 	return c, nil
+}
+
+// Flush empties the log, so that a Checkpoint which follows soon has little to wait for.
+func (s *Store) Flush(ctx context.Context) error { return s.durable.flush(ctx) }
+
+// newScratchDir names a directory for the files of a checkpoint.
+func (l *lsm) newScratchDir() string {
+	return l.files.PathJoin(l.checkpoints, fmt.Sprint(l.staged.Add(1)))
 }
 
 func (s *Store) link(ctx context.Context, c *Checkpoint) error {
@@ -135,10 +142,25 @@ func (c *Checkpoint) ReadFile(f CheckpointFile, read func(*io.SectionReader) err
 
 // Release gives up the links and the snapshot.
 func (c *Checkpoint) Release() {
+	c.ReleaseSnapshot()
+	c.lsm.disk.Discard(c.dir)
+}
+
+// ReleaseSnapshot gives up the snapshot sooner. Held while the files are copied, it would
+// keep compactions from freeing anything.
+func (c *Checkpoint) ReleaseSnapshot() {
 	if c.Snapshot != nil {
 		c.Snapshot.Release()
+		c.Snapshot = nil
 	}
-	c.lsm.disk.Discard(c.dir)
+}
+
+// Size returns the bytes of the files.
+func (c *Checkpoint) Size() (size int64) {
+	for _, f := range c.Files {
+		size += f.Size
+	}
+	return size
 }
 
 func isLog(name string) bool { return strings.HasSuffix(name, ".log") }

@@ -46,7 +46,7 @@ func stage(t *testing.T, c *Checkpoint, dir string) *Restoration {
 	r, err := BeginRestoration(dir)
 	must(t, err)
 	for _, f := range c.Files {
-		must(t, r.WriteFile(f.Name, func(to io.Writer) error {
+		must(t, r.Files()(f.Name, func(to io.Writer) error {
 			return c.ReadFile(f, func(from *io.SectionReader) error { _, err := io.Copy(to, from); return err })
 		}))
 	}

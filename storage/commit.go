@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,42 +60,31 @@ func (s *Store) sealedIn(e barrier.Epoch) map[plan.TableID][]*segment {
 // Committed describes what a commit wrote.
 type Committed struct{ Keys, Bytes int }
 
+// Volume returns what a Commit of epoch e would write, once all have sealed it.
+func (s *Store) Volume(e barrier.Epoch) Committed {
+	_, total := partsOf(s.sealedIn(e), nil)
+	return Committed{Keys: total.keys, Bytes: total.bytes}
+}
+
 // Commit makes all the segments of epoch e durable and erases the dropped
 // tables, in one atomic step. Every shard must have sealed e, and the epochs
 // before it must be committed. One goroutine commits and abandons.
 func (s *Store) Commit(e barrier.Epoch, dropped []plan.TableID) (Committed, error) {
-	var parts []part
-	var total volume
-	for _, id := range dropped {
-		parts = append(parts, part{prefix: tablePrefix(id)})
-	}
-	for id, segments := range s.sealedIn(e) {
-		if slices.Contains(dropped, id) {
-			continue
-		}
-		// The segments of one epoch hold disjoint keys, so any order will do.
-		p := part{prefix: tablePrefix(id), open: func(into *stack) (err error) {
-			for _, seg := range segments {
-				err = errors.Join(err, into.addSegment(seg.acquire()))
-			}
-			return err
-		}}
-		for _, seg := range segments {
-			p.volume = p.volume.plus(seg.volume())
-		}
-		parts, total = append(parts, p), total.plus(p.volume)
-	}
-	if len(parts) == 0 {
-		return Committed{}, nil
-	}
-	slices.SortFunc(parts, func(a, b part) int { return bytes.Compare(a.prefix, b.prefix) })
-	s.committing <- struct{}{} // a checkpoint bounds its own hold
-	err := s.durable.write(parts)
-	if <-s.committing; err != nil {
+	parts, total := partsOf(s.sealedIn(e), dropped)
+	if err := s.write(parts); err != nil {
 		return Committed{}, fmt.Errorf("committing epoch %d: %w", e, err)
 	}
 	s.remove(func(seg *segment) bool { return seg.epoch == e })
 	return Committed{Keys: total.keys, Bytes: total.bytes}, nil
+}
+
+func (s *Store) write(parts []part) error {
+	if len(parts) == 0 {
+		return nil
+	}
+	s.committing <- struct{}{} // a checkpoint bounds its own hold
+	defer func() { <-s.committing }()
+	return s.durable.write(parts)
 }
 
 // Abandon discards every sealed segment, which leaves the last commit. The

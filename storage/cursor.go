@@ -87,6 +87,7 @@ func (c *Cursor) step() Key {
 			return nil
 		}
 	}
+	c.stack.within = c.prefix
 	key := c.stack.seek(c.key, inGroup, depth)
 	if c.state == cursorOnKey && bytes.Equal(key, c.key) {
 		return c.stack.next()

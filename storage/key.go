@@ -30,6 +30,9 @@ const AllVnodes = ^Vnodes(0)
 // Has reports whether v is in the set.
 func (s Vnodes) Has(v Vnode) bool { return s&(1<<v) != 0 }
 
+// Count returns the size of the set.
+func (s Vnodes) Count() int { return bits.OnesCount64(uint64(s)) }
+
 // First returns the lowest vnode of a set that is not empty.
 func (s Vnodes) First() Vnode { return Vnode(bits.TrailingZeros64(uint64(s))) }
 

@@ -192,6 +192,7 @@ type stack struct {
 	mutable  int   // how many of the layers are the mutable segment's
 	keys     []Key // where each layer stands, as far down as the seek went
 	top      int   // the newest layer that stands at the lowest key
+	within   Key   // the prefix of the keys that the seek is for
 	failure  error
 }
 

@@ -71,13 +71,15 @@ func (r *reclaimer) deleted(prefix []byte, keys int) {
 	}
 }
 
-// erase gives up a prefix for good. The scratch store's tombstone is written only
-// here, for even that write can stall.
+// erase notes that the keys under a prefix, or those of some vnodes, are gone. The scratch
+// store's tombstone is written only here, for even that write can stall.
 func (r *reclaimer) erase(prefix []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.deletes, string(prefix))
-	r.erased = append(r.erased, prefix)
+	if n := len(r.erased); n == 0 || !bytes.Equal(r.erased[n-1], prefix) {
+		r.erased = append(r.erased, prefix)
+	}
 	r.signal()
 }
 

@@ -91,18 +91,27 @@ func (r *Restoration) clear() error {
 // Staged returns a data directory that can be opened once every file is written.
 func (r *Restoration) Staged() string { return filepath.Join(r.dir, restoringDir) }
 
-// WriteFile adds a file of the checkpoint, durably. It is safe for concurrent use.
-func (r *Restoration) WriteFile(name string, write func(io.Writer) error) error {
-	file, err := vfs.Default.Create(filepath.Join(r.Staged(), durableDir, name))
-	if err != nil {
-		return err
+// FileWriter adds a file of a checkpoint to a directory. It is safe for concurrent use.
+type FileWriter func(name string, write func(io.Writer) error) error
+
+// Files returns where the files of the checkpoint go.
+func (r *Restoration) Files() FileWriter {
+	return filesInto(vfs.Default, filepath.Join(r.Staged(), durableDir))
+}
+
+func filesInto(files vfs.FS, dir string) FileWriter {
+	return func(name string, write func(io.Writer) error) error {
+		file, err := files.Create(files.PathJoin(dir, name))
+		if err != nil {
+			return err
+		}
+		// The disk then works while the next bytes are fetched and checked.
+		file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 1 << 20})
+		if err = write(file); err == nil {
+			err = file.Sync()
+		}
+		return errors.Join(err, file.Close())
 	}
-	// The disk then works while the next bytes are fetched and checked.
-	file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 1 << 20})
-	if err = write(file); err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
 }
 
 // Finish makes the directory usable, or aborts. No store may be open in it.

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble"
@@ -19,15 +20,50 @@ type Reader interface {
 type Snapshot struct {
 	lsm      *lsm
 	snapshot *pebble.Snapshot
-	refs     atomic.Int32
+	// vnodes are those that are read from this store, and peers have the others.
+	vnodes Vnodes
+	peers  []Peer
+	// ctx ends the waits for peers.
+	ctx  context.Context
+	refs atomic.Int32
+	free func()
 }
 
 // Snapshot returns the last commit. It must not run during a Commit, whose keys
 // Pebble shows a moment before they are durable.
-func (s *Store) Snapshot() *Snapshot {
-	snap := &Snapshot{lsm: &s.durable, snapshot: s.durable.db.NewSnapshot()}
+func (s *Store) Snapshot() *Snapshot { return s.SnapshotOf(AllVnodes) }
+
+// SnapshotOf is Snapshot for some vnodes. The others seem to be empty.
+func (s *Store) SnapshotOf(vnodes Vnodes) *Snapshot {
+	snap := &Snapshot{lsm: &s.durable, snapshot: s.durable.db.NewSnapshot(), vnodes: vnodes}
+	snap.free = func() { _ = snap.snapshot.Close() } // which fails only if called twice
 	snap.refs.Store(1)
 	return snap
+}
+
+// Join returns a snapshot that also reads the vnodes of some peers, until ctx ends. It
+// calls released after its last reference has gone.
+func (s *Snapshot) Join(ctx context.Context, peers []Peer, released func()) *Snapshot {
+	s.Acquire()
+	whole := &Snapshot{lsm: s.lsm, snapshot: s.snapshot, vnodes: s.vnodes, peers: peers, ctx: ctx, free: func() { s.Release(); released() }}
+	whole.refs.Store(1)
+	return whole
+}
+
+// Within returns a view of s whose waits for peers end with ctx. It has no references of
+// its own, and is valid as long as s is.
+func (s *Snapshot) Within(ctx context.Context) *Snapshot {
+	if s.peers == nil {
+		return s
+	}
+	return &Snapshot{lsm: s.lsm, snapshot: s.snapshot, vnodes: s.vnodes, peers: s.peers, ctx: ctx}
+}
+
+func (s *stack) addSnapshot(of *Snapshot, id plan.TableID) error {
+	for _, p := range of.peers {
+		s.layers = append(s.layers, &peerLayer{Peer: p, ctx: of.ctx, within: &s.within, span: Span{Table: id}})
+	}
+	return s.addVnodes(of.lsm, of.snapshot, tablePrefix(id), of.vnodes)
 }
 
 // Acquire adds a reference, to be ended by Release.
@@ -41,7 +77,7 @@ func (s *Snapshot) Acquire() *Snapshot {
 // Release ends one reference.
 func (s *Snapshot) Release() {
 	if s.refs.Add(-1) == 0 {
-		_ = s.snapshot.Close() // fails only if called twice
+		s.free()
 	}
 }
 
@@ -60,7 +96,7 @@ func (s *Snapshot) Get(id plan.TableID, key Key) (value []byte, found bool, err 
 // vnode by vnode, if prefix is nil. The caller closes the cursor.
 func (s *Snapshot) Scan(id plan.TableID, prefix Key) (*Cursor, error) {
 	c := &Cursor{}
-	if err := c.stack.addPebble(s.lsm, s.snapshot, tablePrefix(id)); err != nil {
+	if err := c.stack.addSnapshot(s, id); err != nil {
 		return nil, err
 	}
 	return c.Seek(prefix, prefix), nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/weirdb/weir/sql/plan"
 )
@@ -53,12 +52,7 @@ func (l lengths) all(yield func(byte) bool) {
 
 // Sweeper returns the sweeper of a table, which it opens unless the shard has.
 func (s *Shard) Sweeper(id plan.TableID) *Sweeper {
-	at := slices.IndexFunc(s.tables, func(t *Table) bool { return t.id == id })
-	if at < 0 {
-		at = len(s.tables)
-		s.Table(id)
-	}
-	t := s.tables[at]
+	t := s.opened(id)
 	t.sweeper = &Sweeper{table: t}
 	return t.sweeper
 }

@@ -78,6 +78,16 @@ func (s *Shard) Table(id plan.TableID) *Table {
 	return t
 }
 
+// opened returns a table, which it opens unless the shard has.
+func (s *Shard) opened(id plan.TableID) *Table {
+	for _, t := range s.tables {
+		if t.id == id {
+			return t
+		}
+	}
+	return s.Table(id)
+}
+
 // ScanSealed reads a table that another actor writes, as it stood at the end of
 // epoch e, within this shard's vnodes. The writer must have sealed e, and this
 // shard must not have: that is what keeps later epochs out of the durable store.
@@ -253,7 +263,7 @@ func (t *Table) open(s *stack) error {
 		s.mutable = len(s.layers)
 	}
 	if under := t.shard.under; under != nil {
-		return s.addPebble(under.lsm, under.snapshot, tablePrefix(t.id))
+		return s.addSnapshot(under, t.id)
 	}
 	if t.shard.temporary {
 		return nil

@@ -58,7 +58,7 @@ func (l *lsm) write(parts []part) error {
 	}
 	for _, p := range parts {
 		if p.open == nil {
-			l.reclaimer.erase(p.prefix)
+			l.reclaimer.erase(p.prefix[:tableIDSize])
 		} else if p.deletes > 0 {
 			l.reclaimer.deleted(p.prefix, p.deletes)
 		}
@@ -93,27 +93,37 @@ func (l *lsm) batch(parts []part) error {
 	return b.Commit(&pebble.WriteOptions{Sync: !l.scratch})
 }
 
-func (l *lsm) ingest(parts []part) (err error) {
-	files := &fileTarget{lsm: l}
-	defer func() {
-		if err != nil {
-			files.discard()
-		}
-	}()
-	for i, p := range parts {
-		if i > 0 && max(p.volume.bytes, parts[i-1].volume.bytes) >= ownFileBytes {
-			if err := files.finish(); err != nil {
-				return err
-			}
-		}
-		if err := l.copy(&parts[i], files); err != nil {
-			return err
-		}
-	}
-	if err := files.finish(); err != nil {
+func (l *lsm) ingest(parts []part) error {
+	paths, err := l.build(parts)
+	if err != nil {
 		return err
 	}
-	return l.db.Ingest(files.paths)
+	return l.adopt(paths)
+}
+
+// build writes parts as sorted files, for adopt.
+func (l *lsm) build(parts []part) (paths []string, err error) {
+	files := &fileTarget{lsm: l}
+	for i := 0; i < len(parts) && err == nil; i++ {
+		if i > 0 && max(parts[i].volume.bytes, parts[i-1].volume.bytes) >= ownFileBytes {
+			err = files.finish()
+		}
+		if err == nil {
+			err = l.copy(&parts[i], files)
+		}
+	}
+	if err = cmp.Or(err, files.finish()); err != nil {
+		l.discard(files.paths)
+	}
+	return files.paths, err
+}
+
+func (l *lsm) adopt(paths []string) error {
+	err := l.db.Ingest(paths)
+	if err != nil {
+		l.discard(paths)
+	}
+	return err
 }
 
 func (l *lsm) copy(p *part, to target) error {
@@ -219,9 +229,8 @@ func (t *fileTarget) finish() error {
 }
 
 // discard removes the files of a write that failed.
-func (t *fileTarget) discard() {
-	_ = t.finish()
-	for _, path := range t.paths {
-		t.lsm.disk.Discard(path)
+func (l *lsm) discard(paths []string) {
+	for _, path := range paths {
+		l.disk.Discard(path)
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"strings"
 
@@ -58,12 +57,10 @@ func (f *accessFlags) resolve() (engine.Access, error) {
 	return a, nil
 }
 
-// checkExposure names the flags that would let the server use a listener that it refuses.
-func checkExposure(db *engine.DB, listeners ...net.Listener) error {
-	for _, l := range listeners {
-		if err := db.CheckListener(l); err != nil {
-			return fmt.Errorf("%w: give it one with --root-password-file or $%s, or add --insecure if this is meant", err, passwordVariable)
-		}
+// explainExposure names the flags that would let the server use a listener that it refuses.
+func explainExposure(err error) error {
+	if errors.Is(err, engine.ErrExposed) {
+		return fmt.Errorf("%w: give it one with --root-password-file or $%s, or add --insecure if this is meant", err, passwordVariable)
 	}
-	return nil
+	return err
 }

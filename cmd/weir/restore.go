@@ -18,19 +18,21 @@ type restoreFlags struct {
 	keyFile        string
 	dryRun         bool
 	clockOffset    config.Duration
+	cluster        clusterFlags
 }
 
 func restoreCommand() *cobra.Command {
 	f := &restoreFlags{}
-	cmd := &cobra.Command{Use: "restore --from URL --data DIR", Short: "Make a data directory of a backup", RunE: untilSignal(f.restore)}
+	cmd := &cobra.Command{Use: "restore --from URL (--data DIR | --etcd ENDPOINTS --store URL)", Short: "Make a data directory of a backup", RunE: untilSignal(f.restore)}
 	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "`URL` of the backups: "+locationForms)
-	flags.StringVar(&f.data, "data", "", "empty or missing `directory` to restore into")
+	flags.StringVar(&f.data, "data", "", "empty or missing `directory` to restore into, or for a cluster to work in")
 	flags.StringVar(&f.id, "id", "", "`ID` of the backup; by default the newest")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the backup, and say what RESUME would meet")
 	flags.Var(&f.clockOffset, "clock-offset", "with --dry-run, count rows for a restore this much later")
 	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys with which --dry-run reads credentials")
 	registerLogFlags(flags)
+	f.cluster.register(flags)
 	return cmd
 }
 
@@ -43,11 +45,17 @@ func (f *restoreFlags) restore(ctx context.Context, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	cluster, err := f.cluster.resolve()
+	if err != nil {
+		return err
+	}
 	options := engine.RestoreOptions{ID: f.id, SecretKeys: keys, Progress: status.progress("fetching"), Logger: logger(cmd)}
 	var report string
 	switch {
 	case f.from == "":
 		return errors.New("restore needs a backup: add --from with " + locationForms)
+	case f.dryRun && cluster != nil:
+		return errors.New("--dry-run checks the backup alone: leave out the flags of the cluster")
 	case f.dryRun:
 		options.Clock = f.now
 		forecast, err := engine.DryRun(ctx, f.from, f.data, options)
@@ -55,23 +63,33 @@ func (f *restoreFlags) restore(ctx context.Context, cmd *cobra.Command) error {
 			return err
 		}
 		report = f.describe(forecast)
-	case f.data == "":
-		return errors.New("restore needs an empty directory: add --data DIR")
+	case f.data == "" && cluster == nil:
+		return errors.New("restore needs an empty directory or a new cluster: add --data DIR, or --etcd and --store")
 	case cmd.Flags().Changed("clock-offset"):
 		return errors.New("--clock-offset is for --dry-run: to rehearse with a restored database, give it to \"weir serve\"")
 	default:
-		restored, err := engine.Restore(ctx, f.from, f.data, options)
+		restored, into, err := f.make(ctx, cluster, options)
 		if err != nil {
 			return err
 		}
 		report = fmt.Sprintf("restored backup %s (%v) into %s, as lineage %s\n"+
 			"The database starts paused. RESUME starts it, and RESUME BACKUPS its backup schedule.\n"+
 			"Nothing is written to a sink or a consumer group until ALTER SINK or ALTER SOURCE ... TAKE OVER.\n",
-			restored.From.ID, config.Size(restored.From.Bytes), f.data, restored.Lineage)
+			restored.From.ID, config.Size(restored.From.Bytes), into, restored.Lineage)
 	}
 	status.clear()
 	_, err = fmt.Fprint(cmd.OutOrStdout(), report)
 	return err
+}
+
+// make also returns the name of what it has made.
+func (f *restoreFlags) make(ctx context.Context, cluster *engine.Cluster, options engine.RestoreOptions) (engine.Restored, string, error) {
+	if cluster == nil {
+		restored, err := engine.Restore(ctx, f.from, f.data, options)
+		return restored, f.data, err
+	}
+	restored, err := engine.RestoreCluster(ctx, f.from, *cluster, f.data, options)
+	return restored, "a new cluster", err
 }
 
 func (f *restoreFlags) describe(forecast engine.Forecast) string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirdb/weir/cmd/weir/internal/config"
 	"github.com/weirdb/weir/cmd/weir/internal/otlp"
@@ -26,6 +27,7 @@ type serveFlags struct {
 	backupKeep                   config.Count
 	access                       accessFlags
 	telemetry                    telemetryFlags
+	node                         nodeFlags
 }
 
 func serveCommand() *cobra.Command {
@@ -48,6 +50,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.keyFile, "secret-key-file", "", "`file` of the keys that encrypt credentials, one to a line, the newest first")
 	f.access.register(flags)
 	f.telemetry.register(flags)
+	f.node.register(flags)
 	return cmd
 }
 
@@ -71,6 +74,10 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 	exports, err := f.telemetry.resolve()
+	if err != nil {
+		return err
+	}
+	node, err := f.node.resolve()
 	if err != nil {
 		return err
 	}
@@ -103,6 +110,7 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		Backups:            engine.BackupSchedule{To: f.backupTo, Interval: time.Duration(f.backupInterval), Keep: int(f.backupKeep)},
 		SecretKeys:         keys,
 		Access:             access,
+		Node:               node,
 		Logger:             log,
 		MeterProvider:      exporter.Meters,
 		TracerProvider:     exporter.Traces,
@@ -110,14 +118,16 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := checkExposure(db, sql, http); err != nil {
-		return errors.Join(err, db.Close())
+	// A node of a cluster answers probes while it gets ready.
+	serving, ctx := errgroup.WithContext(ctx)
+	serving.Go(func() error { return explainExposure(db.Serve(ctx, sql, http)) })
+	if db.Ready(ctx) == nil && db.CheckListener(sql) == nil && db.CheckListener(http) == nil {
+		log.Info("ready", "sql", sql.Addr(), "http", http.Addr(), "data", f.data, "memory", memory)
+		if f.clockOffset != 0 {
+			log.Warn("the clock is put forward: after RESUME, rows expire for good and now() never goes back", "offset", f.clockOffset)
+		}
 	}
-	log.Info("ready", "sql", sql.Addr(), "http", http.Addr(), "data", f.data, "memory", memory)
-	if f.clockOffset != 0 {
-		log.Warn("the clock is put forward: after RESUME, rows expire for good and now() never goes back", "offset", f.clockOffset)
-	}
-	if err := errors.Join(db.Serve(ctx, sql, http), db.Close()); err != nil {
+	if err := errors.Join(serving.Wait(), db.Close()); err != nil {
 		return err
 	}
 	log.Info("stopped")

@@ -3,6 +3,7 @@ package kafka
 import (
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/storage"
 )
 
 // board is where the actors of a source tell each other of their watermarks. It lasts
@@ -14,6 +15,12 @@ type board struct {
 	ended  barrier.Epoch
 	// highest is at least any watermark that a reader had been given by then.
 	highest operators.Watermark
+	// vnodes are those of the actors.
+	vnodes storage.Vnodes
+	// In a cluster, a round is over only when all nodes have told of it. Until this one has, its
+	// least is in untold. Seated is what highest began as.
+	untold map[barrier.Epoch]operators.Watermark
+	seated operators.Watermark
 }
 
 // posting is a partition's head at its actor's last barrier.
@@ -29,15 +36,19 @@ type round struct {
 
 // seat takes in the committed partitions of an actor that is starting. The watermark
 // that readers had before is at most the least of theirs.
-func (b *board) seat(s *Source, first bool) {
+func (b *board) seat(s *Source, first, spread bool) {
 	if first {
 		*b = board{postings: map[int32]posting{}, rounds: map[barrier.Epoch]round{}, highest: operators.Exhausted}
+	}
+	if b.vnodes |= s.vnodes; spread {
+		b.untold = map[barrier.Epoch]operators.Watermark{}
 	}
 	for _, p := range s.partitions {
 		if !p.Joining {
 			b.highest = min(b.highest, p.watermark(&p.Head))
 		}
 	}
+	b.seated = b.highest
 }
 
 func (b *board) post(partition int32, p posting) { b.postings[partition] = p }
@@ -52,7 +63,10 @@ func (b *board) promised(e barrier.Epoch, least operators.Watermark, actors int)
 		b.rounds[e] = r
 		return
 	}
-	delete(b.rounds, e)
+	if delete(b.rounds, e); b.untold != nil {
+		b.untold[e] = least
+		return
+	}
 	b.ended, b.highest = e, max(b.highest, least)
 }
 

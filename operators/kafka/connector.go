@@ -49,6 +49,8 @@ type Connector struct {
 	sightings map[int32]sightings
 	lastError error
 	board     board
+	// spread is set if other nodes have Sources too.
+	spread *spread
 }
 
 // activity is what a Source says of itself that no commit records.
@@ -131,7 +133,19 @@ func (c *Connector) eachSource(f func(*Source)) {
 
 // sawEnd notes that a partition held no more than end at some time.
 func (c *Connector) sawEnd(partition int32, end int64, at time.Time) {
-	c.locked(func() { c.sightings[partition] = c.sightings[partition].add(sighting{end: end, at: at}) })
+	c.locked(func() {
+		if c.sightings[partition] = c.sightings[partition].add(sighting{end: end, at: at}); c.spread != nil {
+			c.spread.sighted[partition] = sighting{end: end, at: at}
+		}
+	})
+}
+
+// nudge makes this node's Sources look at the topic now, and retry now.
+func (c *Connector) nudge() {
+	c.eachSource(func(s *Source) {
+		s.nudged.Store(true)
+		s.requests.signal()
+	})
 }
 
 // Rows counts the rows that the Sources have decoded. Readers that are level share one decoding.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/storage"
 )
 
 const (
@@ -42,7 +43,7 @@ func Limit(r *catalog.Relation) string {
 	return ""
 }
 
-// pace is a bucket of tokens, one for each record, that all of a source's actors draw on.
+// pace is a bucket of tokens, one for each record, that all of a source's actors on a node draw on.
 type pace struct {
 	mu     sync.Mutex
 	tokens float64
@@ -50,12 +51,12 @@ type pace struct {
 }
 
 // take empties the bucket, but for a fraction.
-func (p *pace) take(rate int, now time.Time) int {
+func (p *pace) take(rate float64, now time.Time) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if now.After(p.filled) {
-		p.tokens += now.Sub(p.filled).Seconds() * float64(rate)
-		p.tokens, p.filled = min(p.tokens, max(paceBurst.Seconds()*float64(rate), 1)), now
+		p.tokens += now.Sub(p.filled).Seconds() * rate
+		p.tokens, p.filled = min(p.tokens, max(paceBurst.Seconds()*rate, 1)), now
 	}
 	taken := int(p.tokens)
 	p.tokens -= float64(taken)
@@ -66,6 +67,21 @@ func (p *pace) giveBack(tokens int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.tokens += float64(tokens)
+}
+
+// nodeShare returns the part of the topic's partitions, and so of its rate, that is this node's.
+func (s *Source) nodeShare() float64 {
+	var vnodes storage.Vnodes
+	if s.shared.locked(func() { vnodes = s.shared.board.vnodes }); vnodes == storage.AllVnodes {
+		return 1
+	}
+	own := 0
+	for id := range int32(s.incarnation.Partitions) {
+		if vnodes.Has(vnodeOf(id)) {
+			own++
+		}
+	}
+	return float64(own) / float64(max(s.incarnation.Partitions, 1))
 }
 
 // consumeAtPace is consume for as many records as the rate allows.
@@ -80,7 +96,7 @@ func (s *Source) consumeAtPace(now time.Time) error {
 	if !s.requests.due(s.resting, now) {
 		return nil
 	}
-	s.quota = shared.take(rate, now)
+	s.quota = shared.take(float64(rate)*s.nodeShare(), now)
 	err := s.consume()
 	if shared.giveBack(s.quota); s.quota > 0 {
 		return err

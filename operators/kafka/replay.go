@@ -47,6 +47,10 @@ type Replay struct {
 // later record of their key, and those that were found in Kafka and stay.
 type Replayed struct{ Rows, Superseded, Kept int64 }
 
+func (r Replayed) plus(s Replayed) Replayed {
+	return Replayed{r.Rows + s.Rows, r.Superseded + s.Superseded, r.Kept + s.Kept}
+}
+
 // NewReplay checks that a relation's dead letters can be replayed.
 func NewReplay(r *catalog.Relation) (*Replay, error) {
 	switch {
@@ -135,7 +139,7 @@ func (s *Source) reportReplay(e barrier.Epoch) {
 		r.reported = true
 		r.locked(func() {
 			r.running, r.epoch = r.running-1, max(r.epoch, e)
-			r.counts = Replayed{r.counts.Rows + r.own.Rows, r.counts.Superseded + r.own.Superseded, r.counts.Kept + r.own.Kept}
+			r.counts = r.counts.plus(r.own)
 		})
 	}
 }

@@ -109,7 +109,7 @@ func (c *Connector) NewSource(env operators.Env) (*Source, error) {
 	s.leaveWorkspace(leastRoom)
 	s.requests.open()
 	c.locked(func() {
-		c.board.seat(s, len(c.sources) == 0)
+		c.board.seat(s, len(c.sources) == 0, c.spread != nil)
 		c.sources[s] = activity{}
 	})
 	s.holdStop(stored.firstStop() != nil)
@@ -324,6 +324,12 @@ func (s *Source) Behind() bool {
 	}
 	s.behind = backlog > behindOffsets || s.behind && backlog > caughtUpOffsets
 	return s.behind && s.active() && s.shared.options.rate == unlimited
+}
+
+// Restless implements operators.Source.
+func (s *Source) Restless() bool {
+	return s.incarnationDirty || s.shared.options.idleTimeout > 0 || s.replayer != nil && !s.replayer.reported ||
+		slices.ContainsFunc(s.partitions, func(p *partition) bool { return p.dirty || p.Joining })
 }
 
 // Flush implements operators.Source. Poll leaves no rows to emit.

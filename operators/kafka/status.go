@@ -108,7 +108,7 @@ func (c *Connector) Status(snapshot *storage.Snapshot) (Status, error) {
 			last := s[len(s)-1]
 			ends[id], silent[id] = last.end, last.at.Sub(last.first)
 		}
-		for _, a := range c.sources {
+		for _, a := range c.activities() {
 			if a.reading && a.retrying {
 				status.State = Retrying
 			} else if a.reading && status.State == Idle {

@@ -92,9 +92,11 @@ func (c *Connector) Targets(ctx context.Context) (Targets, error) {
 	if err != nil {
 		return Targets{}, err
 	}
-	c.eachSource(func(s *Source) {
-		s.nudged.Store(true)
-		s.requests.signal()
+	c.nudge()
+	c.locked(func() {
+		if c.spread != nil {
+			c.spread.nudged = true
+		}
 	})
 	for p, end := range offsets[1] {
 		c.sawEnd(int32(p), end, asked)

@@ -105,6 +105,8 @@ func (b *binder) authorize(syntax parser.Syntax) bool {
 		}
 	case *parser.Backup, *parser.PauseBackups:
 		b.needSuperuser(nil, "control backups")
+	case *parser.Drain:
+		b.needSuperuser(nil, "drain or resume a node")
 	case *parser.Pause:
 		b.needSuperuser(nil, "pause or resume the database")
 	case *parser.Role, *parser.DropRoles, *parser.Membership, *parser.Grant, *parser.DefaultPrivileges, *parser.AlterOwner, *parser.Disown:

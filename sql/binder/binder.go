@@ -174,6 +174,8 @@ func (b *binder) dispatch(s *parser.Statement) stmt.Statement {
 		return b.secret(syntax)
 	case *parser.Backup:
 		return &stmt.Backup{To: syntax.To}
+	case *parser.Drain:
+		return &stmt.Drain{Node: syntax.Node, Resume: syntax.Resume}
 	case *parser.PauseBackups:
 		return &stmt.PauseBackups{Resume: syntax.Resume}
 	case *parser.Flush:

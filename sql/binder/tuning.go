@@ -2,14 +2,18 @@ package binder
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/binder/stmt"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
+
+const optionParallelism = "parallelism"
 
 // relationTunings are the settings of one relation by which RisingWave's scripts pace it or spread it.
 var relationTunings = strings.Fields(`
@@ -31,9 +35,31 @@ func (b *binder) viewOptions(options []parser.Option) {
 }
 
 func (b *binder) tune(s *parser.Tune) stmt.Statement {
-	b.relationOfKind(s.Name, s.Kind, "ALTER")
-	b.ignore(s.Setting)
-	return &stmt.Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind))}
+	r, amend := b.relationOfKind(s.Name, s.Kind, "ALTER"), &stmt.Amend{Tag: "ALTER " + strings.ToUpper(string(s.Kind))}
+	if s.Setting.Name != optionParallelism || r.Plan == nil && r.Connector == nil {
+		b.ignore(s.Setting)
+		return amend
+	}
+	spread := *r
+	if spread.Parallelism = b.parallelism(s.Setting); spread.Parallelism != r.Parallelism {
+		amend.Relations, amend.Rewires = []*catalog.Relation{r}, true
+		amend.Apply = func(c *catalog.Catalog) (*catalog.Catalog, error) { return c.With(&spread), nil }
+	}
+	return amend
+}
+
+// parallelism returns 0 for as many actors as the nodes choose. DEFERRED lets the change wait,
+// which it never has to.
+func (b *binder) parallelism(o parser.Option) int {
+	value := strings.Trim(strings.TrimSuffix(strings.ToLower(o.Value), "deferred"), " \t\r\n'")
+	if value == "adaptive" || value == "auto" || value == "default" {
+		return 0
+	}
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 0 || n > catalog.MaxParallelism {
+		panic(b.fail(position(o.Position), sqlerr.New(sqlerr.InvalidParameterValue, "parallelism must be ADAPTIVE or from 1 to %d, not %.40q", catalog.MaxParallelism, o.Value)))
+	}
+	return n
 }
 
 // finishView is finish for the query of a materialized view or a sink.

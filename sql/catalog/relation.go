@@ -67,6 +67,8 @@ type Relation struct {
 	Sealed      []byte                `json:",omitempty"`
 	// Plan is set for all but sources, secrets, plain views and system views.
 	Plan *plan.Node `json:",omitempty"`
+	// Parallelism, unless it is 0, is how many actors run each of its fragments.
+	Parallelism int `json:",omitempty"`
 	// Creating is set until the relation has caught up with its inputs. Until
 	// then it cannot be read.
 	Creating bool `json:",omitempty"`
@@ -83,6 +85,9 @@ type Relation struct {
 	// Failures holds the count and a sample of the plan's failed expressions.
 	Failures plan.TableID
 }
+
+// MaxParallelism is the most actors that can share a fragment: one for each vnode.
+const MaxParallelism = 64
 
 // Column is a column of a relation.
 type Column struct {

@@ -90,7 +90,7 @@ func checkExtends(old, successor *Relation) *sqlerr.Error {
 
 // succeed gives r the rights and the comment of old, and the comments of the columns that they share.
 func (r *Relation) succeed(old *Relation) {
-	r.Rights, r.Comment, r.Columns = old.Rights, old.Comment, slices.Clone(r.Columns)
+	r.Rights, r.Comment, r.Parallelism, r.Columns = old.Rights, old.Comment, old.Parallelism, slices.Clone(r.Columns)
 	for _, was := range old.Columns {
 		if i := slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == was.Name }); i >= 0 {
 			r.Columns[i].Comment = was.Comment

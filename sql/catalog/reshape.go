@@ -23,7 +23,7 @@ func (r *Relation) Position(id uint32) int {
 // Inherit gives a new definition the identity and the state of old. Renamed has the
 // old names of columns by their new ones. Only if retimed may the watermark differ.
 func (r *Relation) Inherit(old *Relation, renamed map[string]string, retimed bool) error {
-	r.NextColumn, r.Rights = old.NextColumn, old.Rights
+	r.NextColumn, r.Rights, r.Parallelism = old.NextColumn, old.Rights, old.Parallelism
 	for _, c := range old.Columns {
 		r.NextColumn = max(r.NextColumn, c.ID+1)
 	}

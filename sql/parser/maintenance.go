@@ -32,6 +32,12 @@ type Tune struct {
 	Setting Option
 }
 
+// Drain is ALTER NODE ... DRAIN or, with Resume, RESUME.
+type Drain struct {
+	Node   string
+	Resume bool
+}
+
 // Wait is WAIT.
 type Wait struct{}
 
@@ -39,6 +45,7 @@ type Wait struct{}
 type ShowJobs struct{}
 
 func (*Tune) syntax()      {}
+func (*Drain) syntax()     {}
 func (*Wait) syntax()      {}
 func (*ShowJobs) syntax()  {}
 func (*AlterSink) syntax() {}
@@ -93,6 +100,15 @@ func (p *parser) maintenance(kind catalog.Kind) Syntax {
 		p.tokens = all
 	}
 	return nil
+}
+
+// alterNode reads what follows ALTER NODE.
+func (p *parser) alterNode() Syntax {
+	d := &Drain{Node: p.identifier()}
+	if d.Resume = p.accept("resume"); !d.Resume && !p.accept("drain") {
+		p.unexpected("DRAIN or RESUME")
+	}
+	return d
 }
 
 // tuning reads a relation's setting, whose value may be any phrase.

@@ -30,6 +30,8 @@ func (p *parser) drop() Syntax {
 func (p *parser) alter() Syntax {
 	if p.accept("schema") {
 		return p.alterSchema()
+	} else if p.accept("node") {
+		return p.alterNode()
 	}
 	r := &Resume{Kind: p.kind("")}
 	if r.Kind == "" {

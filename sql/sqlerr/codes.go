@@ -110,6 +110,7 @@ const (
 	LockNotAvailable             Code = "55P03"
 	QueryCanceled                Code = "57014"
 	AdminShutdown                Code = "57P01"
+	CannotConnectNow             Code = "57P03"
 	IOError                      Code = "58030"
 	InternalError                Code = "XX000"
 	DataCorrupted                Code = "XX001"

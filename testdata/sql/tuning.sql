@@ -5,8 +5,9 @@ NOTICE "backfill_rate_limit" has no effect in weir
 NOTICE "backfill_order" has no effect in weir
 
 ALTER MATERIALIZED VIEW paced SET PARALLELISM TO 2 DEFERRED;
+ALTER MATERIALIZED VIEW paced SET PARALLELISM = 65;
 ----
-NOTICE "parallelism" has no effect in weir
+ERROR 22023 parallelism must be ADAPTIVE or from 1 to 64, not "65"
 
 ALTER TABLE t SET dml_rate_limit = DEFAULT;
 ----

@@ -53,6 +53,8 @@ func (d *Door) Guard(hosts []string, next http.Handler) http.Handler {
 			http.Error(w, fmt.Sprintf("this server does not answer to the name %.255q: allow it with --http-host", host), http.StatusMisdirectedRequest)
 		case origins.Check(r) != nil || embedded(r):
 			http.Error(w, "a request from another site is refused", http.StatusForbidden)
+		case d.Check() != nil:
+			http.Error(w, "the server is starting", http.StatusServiceUnavailable)
 		default:
 			d.authenticate(w, r, next)
 		}

@@ -15,6 +15,8 @@ import (
 type Door struct {
 	// Catalog returns the latest commit's.
 	Catalog func() *catalog.Catalog
+	// Closed, if set, returns why nobody is let in at present.
+	Closed func() error
 	// Trusting lets a user who has no password in, for as long as root has none.
 	Trusting bool
 	// Certificate is nil without TLS.
@@ -24,6 +26,14 @@ type Door struct {
 
 // PasswordsOn reports whether every client must give a password.
 func PasswordsOn(c *catalog.Catalog) bool { return c.Role(catalog.Root).Verifier != "" }
+
+// Check returns an error while the door is closed.
+func (d *Door) Check() error {
+	if d.Closed == nil {
+		return nil
+	}
+	return d.Closed()
+}
 
 // Challenge returns what a user's password must match, or false if none is needed. A user who
 // does not exist, or has none, gets a decoy, and so fails just as a wrong password does.

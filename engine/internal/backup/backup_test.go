@@ -98,10 +98,14 @@ func (f *fixture) write(w *Writer, afterFile func()) (*Manifest, error) {
 	must(f.t, err)
 	defer c.Release()
 	f.read = 0
-	return w.Write(Source{
-		Checkpoint: c, Epoch: uint64(f.epoch), Taken: time.Now(), Hashes: f.hashes, Progress: func(int64, int64) { afterFile() },
+	part, err := w.Copy(w.Context(), Source{
+		Checkpoint: c, Vnodes: storage.AllVnodes, Hashes: f.hashes, Progress: func(int64, int64) { afterFile() },
 		Step: func(_ context.Context, step func() error) error { f.read++; return step() },
 	})
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish(uint64(f.epoch), time.Now(), part)
 }
 
 func (f *fixture) backUp() *Manifest {
@@ -294,7 +298,7 @@ func TestAPruneThatStallsCannotHarmALaterBackup(t *testing.T) {
 	}
 	later := f.backUp()
 	for key := range garbage {
-		must(t, f.remove(t.Context(), key))
+		must(t, f.Remove(t.Context(), key))
 	}
 	f.expect(first, later)
 }

@@ -32,6 +32,9 @@ var leaseKey = regexp.MustCompile(`^` + leasesDir + `(backup|prune)-(\d{1,4}s)-[
 // Waiting hears that a lease must be waited for, and returns what to call after.
 type Waiting func(holder string) (over func())
 
+// Quietly is a Waiting that tells nobody.
+func Quietly(string) (over func()) { return func() {} }
+
 // lease keeps backups and prunes apart. A claimant writes its object and then lists
 // the others: of two that conflict, at least one sees the other and withdraws. That
 // needs no conditional write, only listings that show what has been written.
@@ -144,5 +147,5 @@ func (l *lease) release() {
 func (r *Repository) tidy(ctx context.Context, key string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	_ = r.remove(ctx, key) // a lease lapses by itself, and verifying finds a manifest out
+	_ = r.Remove(ctx, key) // a lease lapses by itself, and verifying finds a manifest out
 }

@@ -31,9 +31,8 @@ type Location struct {
 }
 
 type s3Location struct {
-	bucket, prefix, endpoint, region string
-	pathStyle                        bool
-	keyID, secret, token             string
+	bucket, prefix string
+	s3client.Server
 }
 
 func (l Location) String() string {
@@ -41,6 +40,40 @@ func (l Location) String() string {
 		return strings.TrimSuffix("s3://"+l.s3.bucket+"/"+l.s3.prefix, "/")
 	}
 	return (&url.URL{Scheme: "file", Path: l.dir}).String()
+}
+
+// Below returns a location within l.
+func (l Location) Below(name string) Location {
+	if l.s3 == nil {
+		l.dir = filepath.Join(l.dir, name)
+	} else {
+		l.s3 = new(*l.s3)
+		l.s3.prefix += name + "/"
+	}
+	return l
+}
+
+// Revealed is a Location as plain data, with its credentials, for another node.
+type Revealed struct {
+	Dir, Bucket, Prefix string
+	Server              s3client.Server
+	Lease               time.Duration
+}
+
+// Reveal must not reach a log or a client.
+func (l Location) Reveal() Revealed {
+	if l.s3 == nil {
+		return Revealed{Dir: l.dir, Lease: l.lease}
+	}
+	return Revealed{Bucket: l.s3.bucket, Prefix: l.s3.prefix, Server: l.s3.Server, Lease: l.lease}
+}
+
+// Location is the reverse of Reveal.
+func (r Revealed) Location() Location {
+	if r.Dir != "" {
+		return Location{dir: r.Dir, lease: r.Lease}
+	}
+	return Location{s3: &s3Location{r.Bucket, r.Prefix, r.Server}, lease: r.Lease}
 }
 
 // invalidLocation must not be given the URL, or any part that could be a secret.
@@ -92,27 +125,28 @@ func ParseLocation(text string) (Location, error) {
 }
 
 func parseS3(u *url.URL, p *parameters) (*s3Location, error) {
-	s := &s3Location{bucket: u.Host, region: cmp.Or(p.take("region"), environment("REGION"), "us-east-1")}
+	s := &s3Location{bucket: u.Host}
+	s.Region = cmp.Or(p.take("region"), environment("REGION"), "us-east-1")
 	if s.prefix = strings.Trim(u.Path, "/"); s.prefix != "" {
 		s.prefix += "/"
 	}
 	var err error
-	if s.pathStyle, err = strconv.ParseBool(cmp.Or(p.take("use_path_style"), "true")); err != nil {
+	if s.PathStyle, err = strconv.ParseBool(cmp.Or(p.take("use_path_style"), "true")); err != nil {
 		return nil, invalidLocation("use_path_style must be true or false")
 	}
-	s.endpoint = cmp.Or(p.take("endpoint"), environment("ENDPOINT_URL"))
-	if !s3client.IsEndpoint(s.endpoint) {
+	s.Endpoint = cmp.Or(p.take("endpoint"), environment("ENDPOINT_URL"))
+	if !s3client.IsEndpoint(s.Endpoint) {
 		return nil, invalidLocation("S3 needs an endpoint, as https://host[:port]: add ?endpoint= to the URL, or set WEIR_S3_ENDPOINT_URL")
 	}
 	// The three belong together, so they all come from one place.
-	s.keyID = u.User.Username()
-	s.secret, _ = u.User.Password()
+	s.KeyID = u.User.Username()
+	s.Secret, _ = u.User.Password()
 	for _, prefix := range variablePrefixes {
-		if s.keyID == "" && s.secret == "" {
-			s.keyID, s.secret, s.token = os.Getenv(prefix+"ACCESS_KEY_ID"), os.Getenv(prefix+"SECRET_ACCESS_KEY"), os.Getenv(prefix+"SESSION_TOKEN")
+		if s.KeyID == "" && s.Secret == "" {
+			s.KeyID, s.Secret, s.Token = os.Getenv(prefix+"ACCESS_KEY_ID"), os.Getenv(prefix+"SECRET_ACCESS_KEY"), os.Getenv(prefix+"SESSION_TOKEN")
 		}
 	}
-	if s.keyID == "" || s.secret == "" {
+	if s.KeyID == "" || s.Secret == "" {
 		return nil, invalidLocation("S3 needs a key and its secret: set WEIR_S3_ACCESS_KEY_ID and WEIR_S3_SECRET_ACCESS_KEY, or write s3://KEY:SECRET@bucket")
 	}
 	return s, nil

@@ -58,7 +58,7 @@ func TestCredentialsComeWholeFromOnePlace(t *testing.T) {
 		t.Helper()
 		l, err := ParseLocation(text)
 		must(t, err)
-		if got := l.s3.keyID + " " + l.s3.secret + " " + l.s3.token; got != want {
+		if got := l.s3.KeyID + " " + l.s3.Secret + " " + l.s3.Token; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

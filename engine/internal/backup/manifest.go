@@ -108,6 +108,16 @@ func (m *Manifest) Size() (total, copied int64) {
 	return total, copied
 }
 
+// SizeOf returns the bytes of the parts that have any of some vnodes.
+func (m *Manifest) SizeOf(vnodes storage.Vnodes) (size int64) {
+	for _, p := range m.Parts {
+		for i := 0; i < len(p.Files) && p.Vnodes&vnodes != 0; i++ {
+			size += p.Files[i].Size
+		}
+	}
+	return size
+}
+
 func keyOf(id string) string { return manifestsDir + id + ".json" }
 
 func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

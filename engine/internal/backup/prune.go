@@ -17,6 +17,8 @@ type Retention struct {
 	Keep int
 	// Lineage, if set, is the only one that loses any.
 	Lineage string
+	// From, if set, is the ID of a backup that stays, with all that are newer.
+	From string
 }
 
 // Pruned is what a prune has deleted.
@@ -42,7 +44,7 @@ func (r *Repository) Prune(ctx context.Context, keep Retention, waiting Waiting)
 		return pruned, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(garbage)) {
-		if err := r.remove(ctx, key); err != nil {
+		if err := r.Remove(ctx, key); err != nil {
 			return pruned, err
 		}
 		pruned.Files, pruned.Bytes = pruned.Files+1, pruned.Bytes+garbage[key].size
@@ -71,7 +73,7 @@ func (r *Repository) condemn(ctx context.Context, keep Retention, waiting Waitin
 		return nil, fmt.Errorf("nothing was pruned: %w", err)
 	}
 	for _, id := range dropped {
-		if err := r.remove(l.ctx, keyOf(id)); err != nil {
+		if err := r.Remove(l.ctx, keyOf(id)); err != nil {
 			return nil, err
 		}
 		pruned.Backups = append(pruned.Backups, id)
@@ -92,7 +94,7 @@ func (k Retention) divide(ids []string) (kept, dropped []string) {
 	}
 	for _, id := range ids {
 		lineage := Lineage(id)
-		if left[lineage] > k.Keep && (k.Lineage == "" || k.Lineage == lineage) {
+		if left[lineage] > k.Keep && (k.Lineage == "" || k.Lineage == lineage) && (k.From == "" || id < k.From) {
 			dropped = append(dropped, id)
 		} else {
 			kept = append(kept, id)

@@ -21,14 +21,28 @@ const fetchers = 4
 // Progress hears, from one goroutine at a time, how many bytes have been read.
 type Progress func(done, total int64)
 
-// Restore writes the files of a backup, and checks each as it goes.
-func (r *Repository) Restore(ctx context.Context, m *Manifest, into *storage.Restoration, progress Progress) error {
-	if len(m.Parts) > 1 {
-		return sqlerr.Unsupported("restoring a backup of %d nodes", len(m.Parts))
-	}
-	return each(ctx, m.Files(), progress, func(ctx context.Context, f File) error {
-		return into.WriteFile(f.Name, func(to io.Writer) error { return r.fetch(ctx, m, f, to) })
+// Fetch writes the files of one part of a backup, and checks each as it goes.
+func (r *Repository) Fetch(ctx context.Context, m *Manifest, p Part, into storage.FileWriter, progress Progress) error {
+	return each(ctx, p.Files, progress, func(ctx context.Context, f File) error {
+		return into(f.Name, func(to io.Writer) error { return r.fetch(ctx, m, f, to) })
 	})
+}
+
+// Import replaces some vnodes of a store with those of a backup.
+func (r *Repository) Import(ctx context.Context, m *Manifest, into *storage.Store, vnodes storage.Vnodes, progress Progress) error {
+	var before int64
+	for _, p := range m.Parts {
+		if p.Vnodes&vnodes == 0 {
+			continue
+		}
+		err := into.Import(p.Vnodes&vnodes, func(files storage.FileWriter) error {
+			return r.Fetch(ctx, m, p, files, func(done, _ int64) { progress(before+done, m.SizeOf(vnodes)) })
+		})
+		if before += m.SizeOf(p.Vnodes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Verifier reads backups through, and each file that they share once.

@@ -12,11 +12,14 @@
 package backup
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"strings"
+	"maps"
+	"slices"
 	"syscall"
 	"time"
 
@@ -107,10 +110,34 @@ func (r *Repository) put(ctx context.Context, key string, content *io.SectionRea
 }
 
 func (r *Repository) putText(ctx context.Context, key, text string) error {
-	return r.put(ctx, key, io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))))
+	return r.Put(ctx, key, []byte(text))
 }
 
-func (r *Repository) remove(ctx context.Context, key string) error {
+// Put writes an object that is not part of a backup.
+func (r *Repository) Put(ctx context.Context, key string, content []byte) error {
+	return r.put(ctx, key, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+}
+
+// ErrMissing is what Get wraps if there is no such object.
+var ErrMissing = sqlerr.New(sqlerr.DataCorrupted, "it is missing")
+
+// Get reads a whole object.
+func (r *Repository) Get(ctx context.Context, key string) ([]byte, error) {
+	content, err := r.bucket.ReadAll(ctx, key)
+	if isMissing(err) {
+		return nil, fmt.Errorf("cannot read %s from %s: %w", key, r, ErrMissing)
+	}
+	return content, r.failed(ctx, "read "+key+" from", err)
+}
+
+// Keys lists a directory.
+func (r *Repository) Keys(ctx context.Context, dir string) ([]string, error) {
+	objects, err := r.list(ctx, dir)
+	return slices.Collect(maps.Keys(objects)), err
+}
+
+// Remove deletes an object, if it is there.
+func (r *Repository) Remove(ctx context.Context, key string) error {
 	if err := r.bucket.Delete(ctx, key); !isMissing(err) {
 		return r.failed(ctx, "delete "+key+" from", err)
 	}

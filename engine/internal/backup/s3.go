@@ -7,14 +7,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
-
-	"github.com/weirdb/weir/storage/s3client"
 )
+
+// idleConnections is as many as a cluster has requests under way.
+const idleConnections = 16
 
 func (r *Repository) openS3(ctx context.Context) error {
 	l := r.s3
-	server := s3client.Server{Endpoint: l.endpoint, Region: l.region, PathStyle: l.pathStyle, KeyID: l.keyID, Secret: l.secret, Token: l.token}
-	client, disconnect := server.New(fetchers)
+	client, disconnect := l.New(idleConnections)
 	bucket, err := s3blob.OpenBucket(ctx, client, l.bucket, nil)
 	if err != nil {
 		return err

@@ -24,7 +24,8 @@ type Writer struct {
 	ID string
 
 	repository *Repository
-	lease      *lease
+	// lease is nil in a Writer that has joined another's backup.
+	lease *lease
 	// stored holds, by hash, the files that need not be copied.
 	stored map[string]File
 	buffer []byte
@@ -43,6 +44,18 @@ func (r *Repository) Begin(ctx context.Context, lineage string, waiting Waiting)
 	}
 	return w, nil
 }
+
+// Join returns a Writer with which a node can Copy its part of a backup that another has
+// begun. It needs no Close.
+func (r *Repository) Join(ctx context.Context, id string) (*Writer, error) {
+	w := &Writer{repository: r, stored: map[string]File{}, buffer: make([]byte, bufferSize)}
+	err := w.follow(ctx, Lineage(id))
+	w.ID = id
+	return w, err
+}
+
+// Context ends when the lease is lost.
+func (w *Writer) Context() context.Context { return w.lease.ctx }
 
 // Close ends the backup, whether or not it was written.
 func (w *Writer) Close() { w.lease.release() }
@@ -75,11 +88,10 @@ func (w *Writer) follow(ctx context.Context, lineage string) error {
 	return err
 }
 
-// Source is what a backup is made of.
+// Source is what one part of a backup is made of.
 type Source struct {
 	Checkpoint *storage.Checkpoint
-	Epoch      uint64
-	Taken      time.Time
+	Vnodes     storage.Vnodes
 	// Hashes is brought up to date with the checkpoint.
 	Hashes Hashes
 	// Step runs the I/O for one file.
@@ -88,9 +100,12 @@ type Source struct {
 	Progress func(done, copied int64)
 }
 
-// Write copies the files that the repository lacks, and then writes the manifest.
-func (w *Writer) Write(s Source) (*Manifest, error) {
-	ctx, part := w.lease.ctx, Part{Vnodes: storage.AllVnodes}
+// Unhindered is a Step that needs no permit.
+func Unhindered(_ context.Context, io func() error) error { return io() }
+
+// Copy stores the files that the repository lacks.
+func (w *Writer) Copy(ctx context.Context, s Source) (Part, error) {
+	part := Part{Vnodes: s.Vnodes}
 	s.Hashes.keep(s.Checkpoint.Files)
 	var done, copied int64
 	for _, local := range s.Checkpoint.Files {
@@ -103,7 +118,7 @@ func (w *Writer) Write(s Source) (*Manifest, error) {
 				})
 			})
 			if err != nil {
-				return nil, err
+				return Part{}, err
 			}
 		}
 		if done += f.Size; f.CopiedBy == w.ID {
@@ -113,11 +128,31 @@ func (w *Writer) Write(s Source) (*Manifest, error) {
 		part.Files = append(part.Files, f)
 		s.Progress(done, copied)
 	}
-	m := &Manifest{ID: w.ID, Epoch: s.Epoch, Taken: s.Taken.UTC(), Format: storage.FormatVersion, Vnodes: storage.VnodeCount, Parts: []Part{part}}
-	if err := w.publish(ctx, m); err != nil {
+	return part, nil
+}
+
+// Finish writes the manifest of an epoch's parts.
+func (w *Writer) Finish(epoch uint64, taken time.Time, parts ...Part) (*Manifest, error) {
+	m := &Manifest{ID: w.ID, Epoch: epoch, Taken: taken.UTC(), Format: storage.FormatVersion, Vnodes: storage.VnodeCount, Parts: parts}
+	if err := w.publish(w.lease.ctx, m); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// CheckShared fails unless this node sees the files that another has copied.
+func (w *Writer) CheckShared(parts []Part) error {
+	r := w.repository
+	if r.s3 != nil {
+		return nil
+	}
+	objects, err := r.list(w.lease.ctx, filesDir)
+	for _, f := range (&Manifest{Parts: parts}).Files() {
+		if _, found := objects[f.key()]; !found && err == nil {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "%s is not the same directory on every node", r).WithHint("Use a bucket, or a file system that all nodes share.")
+		}
+	}
+	return err
 }
 
 // keep forgets the files that have been compacted away.

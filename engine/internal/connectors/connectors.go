@@ -20,6 +20,7 @@ type Set struct {
 	budget *budget.Budget
 	keys   *keyring.Keyring
 	logger *slog.Logger
+	spread bool
 
 	mu   sync.Mutex
 	open map[plan.RelationID]*kafka.Connector
@@ -30,12 +31,23 @@ func New(b *budget.Budget, keys *keyring.Keyring, logger *slog.Logger) *Set {
 	return &Set{budget: b, keys: keys, logger: logger, open: map[plan.RelationID]*kafka.Connector{}}
 }
 
+// Spread says that other nodes have the same connectors. It comes before any other call.
+func (cs *Set) Spread() { cs.spread = true }
+
 // Get returns false if a relation's connector is not open.
 func (cs *Set) Get(id plan.RelationID) (*kafka.Connector, bool) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c, ok := cs.open[id]
 	return c, ok
+}
+
+// Open returns a relation's connector, which it opens unless there is one.
+func (cs *Set) Open(r *catalog.Relation) (*kafka.Connector, error) {
+	if c, ok := cs.Get(r.ID); ok {
+		return c, nil
+	}
+	return cs.ensure(r)
 }
 
 // ensure replaces a connector whose options differ from r's. They change only between
@@ -48,6 +60,9 @@ func (cs *Set) ensure(r *catalog.Relation) (*kafka.Connector, error) {
 		c, err := kafka.Open(r, cs.budget, cs.logger)
 		if err != nil {
 			return nil, err
+		}
+		if cs.spread {
+			c.Spread()
 		}
 		if cs.open[r.ID] = c; old != nil {
 			old.Close()

@@ -5,7 +5,6 @@ package couriers
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
 	"sync"
 
@@ -27,15 +26,15 @@ type Env struct {
 	Keys   *keyring.Keyring
 	Waits  *waits.Registry
 	Logger *slog.Logger
+	// Writer names the database at the destinations.
+	Writer string
 	// Await lends test the latest commit, and then each later one, until one passes.
 	Await func(ctx context.Context, test func(metadata.State, *storage.Snapshot) (bool, error)) error
 }
 
 // Set holds the latest courier of each sink that has had one. It is safe for concurrent use.
 type Set struct {
-	env Env
-	// writer names this process at the destinations.
-	writer  string
+	env     Env
 	running sync.WaitGroup
 
 	mu     sync.Mutex
@@ -44,7 +43,7 @@ type Set struct {
 
 // New returns an empty Set.
 func New(env Env) *Set {
-	return &Set{env: env, writer: rand.Text(), bySink: map[plan.RelationID]*courier{}}
+	return &Set{env: env, bySink: map[plan.RelationID]*courier{}}
 }
 
 type courier struct {
@@ -89,7 +88,7 @@ func (cs *Set) Follow(ctx context.Context, s metadata.State) {
 func (cs *Set) dispatch(ctx context.Context, r *catalog.Relation, last *courier) *courier {
 	ctx, cancel := context.WithCancel(ctx)
 	c := &courier{cancel: cancel, done: make(chan struct{}), Courier: &sink.Courier{
-		Sink: r, Writer: cs.writer, Waits: cs.env.Waits, Logger: cs.env.Logger,
+		Sink: r, Writer: cs.env.Writer, Waits: cs.env.Waits, Logger: cs.env.Logger,
 		Open: func(r *catalog.Relation, account *budget.Account) (sink.Destination, error) {
 			return destinations.Open(r.Revealed(cs.env.Keys.Unseal), account)
 		},

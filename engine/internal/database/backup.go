@@ -12,7 +12,6 @@ import (
 	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
-	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/budget"
 )
 
@@ -41,9 +40,6 @@ type BackupRun struct {
 
 // backups is what the database remembers of its backups while it is open.
 type backups struct {
-	// hashes belongs to the holder of backupLock.
-	hashes backup.Hashes
-
 	mu       sync.Mutex
 	runs     []*BackupRun
 	failures int64
@@ -118,41 +114,36 @@ func (j *backupJob) write(ctx context.Context, to backup.Location) (*backup.Mani
 		return nil, err
 	}
 	defer w.Close()
-	checkpoint, err := j.checkpoint(ctx)
+	cut, err := j.checkpoint(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer checkpoint.Release()
+	defer cut.Release()
 	taken := time.Now()
-	// Held through the copying, the snapshot would keep compactions from freeing anything.
-	record, err := metadata.LoadRecord(checkpoint.Snapshot)
-	checkpoint.Snapshot.Release()
-	if checkpoint.Snapshot = nil; err != nil {
-		return nil, err
-	}
 	j.db.backups.update(func() {
-		j.run.ID, j.run.Epoch, j.run.Files, j.run.Stall = w.ID, int64(record.Epoch), int64(len(checkpoint.Files)), checkpoint.Stall
-		for _, f := range checkpoint.Files {
-			j.run.Bytes += f.Size
-		}
+		j.run.ID = w.ID
+		cut.Describe(j.run)
 	})
 	var m *backup.Manifest
-	err = j.db.Telemetry().Step(ctx, "copy", func(context.Context) (err error) {
-		m, err = w.Write(backup.Source{
-			Checkpoint: checkpoint, Epoch: uint64(record.Epoch), Taken: taken,
-			Hashes: j.db.backups.hashes, Step: j.step, Progress: j.reporter(),
-		})
+	err = j.db.Telemetry().Step(ctx, "copy", func(context.Context) error {
+		parts, err := cut.Copy(w.Context(), w, to, backup.Source{Step: j.step, Progress: j.reporter()})
+		if err == nil {
+			m, err = w.Finish(uint64(j.run.Epoch), taken, parts...)
+		}
 		return err
 	})
 	return m, err
 }
 
 // checkpoint takes no permit: it does next to no I/O, and may have to wait for a commit.
-func (j *backupJob) checkpoint(ctx context.Context) (c *storage.Checkpoint, err error) {
-	db := j.db
+func (j *backupJob) checkpoint(ctx context.Context) (c Cut, err error) {
+	db, t := j.db, j.db.lead()
+	if err := context.Cause(t.ctx); err != nil {
+		return nil, err
+	}
 	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: j.by.Name, Kind: "checkpoint", Object: "the store", Holders: db.holdup}))
 	err = db.Telemetry().Step(ctx, "checkpoint", func(ctx context.Context) (err error) {
-		c, err = db.Store.Checkpoint(ctx)
+		c, err = t.crew.Checkpoint(ctx)
 		return err
 	})
 	return c, err

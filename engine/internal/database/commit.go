@@ -9,9 +9,6 @@ import (
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/barrier/waits"
-	"github.com/weirdb/weir/engine/internal/metadata"
-	"github.com/weirdb/weir/sql/plan"
-	"github.com/weirdb/weir/storage"
 )
 
 // committerName is what weir.waits calls the committer.
@@ -20,6 +17,10 @@ const committerName = "committer"
 // committer is the goroutine that commits a graph's epochs, in order, as each is
 // sealed. It runs beside the driver so that a slow disk delays no barrier.
 type committer struct {
+	db     *DB
+	tenure *tenure
+	shift  Shift
+
 	epochs    chan *epoch
 	committed chan *epoch
 	failed    chan error
@@ -29,8 +30,9 @@ type committer struct {
 	stopping chan struct{}
 }
 
-func startCommitter(db *DB) *committer {
+func (d *driver) startCommitter(shift Shift) *committer {
 	c := &committer{
+		db: d.db, tenure: d.tenure, shift: shift,
 		epochs:    make(chan *epoch, barrier.MaxUncommitted),
 		committed: make(chan *epoch, barrier.MaxUncommitted),
 		failed:    make(chan error, 1),
@@ -38,7 +40,7 @@ func startCommitter(db *DB) *committer {
 	}
 	go func() {
 		defer close(c.committed)
-		if err := c.run(db); err != nil {
+		if err := c.run(); err != nil {
 			c.failed <- err
 		}
 		<-c.stopping
@@ -46,27 +48,31 @@ func startCommitter(db *DB) *committer {
 	return c
 }
 
-func (c *committer) run(db *DB) error {
+func (c *committer) run() error {
 	for e := range c.epochs {
-		if !c.awaitSeal(db, e) {
+		if !c.awaitSeal(e) {
 			return nil
 		}
-		wrote, err := db.commit(e)
-		if err != nil {
-			return err
+		if !c.db.commit(c.tenure, c.shift, e) {
+			return e.outcome
 		}
-		if wrote || c.crowded.Load() {
-			c.crowded.Store(db.Store.Crowded())
+		if e.wrote || c.crowded.Load() {
+			c.crowded.Store(c.db.Store.Crowded())
 		}
-		c.committed <- e
+		if c.committed <- e; e.outcome != nil {
+			return e.outcome
+		}
 	}
 	return nil
 }
 
-func (c *committer) awaitSeal(db *DB, e *epoch) bool {
-	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: committerName, Kind: "seal", Object: fmt.Sprintf("epoch %d", e.after.Epoch), Holders: e.barrier.Unsealed}))
+func (c *committer) awaitSeal(e *epoch) bool {
+	db, step := c.db, e.step()
+	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: committerName, Kind: "seal", Object: fmt.Sprintf("epoch %d", e.after.Epoch), Holders: func() []string {
+		return c.shift.Unsealed(step)
+	}}))
 	select {
-	case <-e.barrier.Sealed():
+	case <-c.shift.Sealed(step):
 		return true
 	case <-c.stopping:
 		return false
@@ -84,59 +90,43 @@ func (c *committer) stop() (committed []*epoch) {
 	return committed
 }
 
-// commit makes a sealed epoch durable, then visible, and only then tells those who
-// asked for it. An epoch in which nothing changed writes nothing.
-func (db *DB) commit(e *epoch) (wrote bool, err error) {
-	version, edited := &Version{State: e.after}, e.after.Catalog != e.before.Catalog
-	if wrote = edited || e.after.Modes != e.before.Modes || db.Store.Pending(e.after.Epoch); wrote {
-		if version.Snapshot, err = db.write(e); err != nil {
-			return false, err
-		}
+// commit makes a sealed epoch durable, then visible, and only then tells those who asked
+// for it. It reports whether it got as far as the first, and leaves any error in the epoch.
+func (db *DB) commit(t *tenure, shift Shift, e *epoch) (durable bool) {
+	if e.wrote = shift.Writes(e.step()); e.wrote {
+		e.outcome = db.write(shift, e)
+	} else {
+		_, e.outcome = shift.Commit(e.step())
 	}
-	db.observeEnd(e, nil)
-	db.versions.publish(version)
-	if edited || e.after.Paused != e.before.Paused {
-		db.couriers.Follow(db.ctx, e.after)
+	if e.outcome != nil && !errors.As(e.outcome, new(Unseen)) {
+		return false
 	}
-	if edited {
-		// The next epoch may have created relations that neither catalog has.
-		db.forgetUnless(func(id plan.RelationID) bool {
-			return e.before.Catalog.Relation(id) == nil || e.after.Catalog.Relation(id) != nil
-		})
+	if db.observeEnd(e, nil); e.outcome != nil {
+		return true
+	}
+	if e.step().Edits() {
+		t.couriers.Follow(t.ctx, e.after)
 	}
 	if e.running {
 		db.history.setFailure(nil)
 	}
 	finish(e.requests, nil)
-	return wrote, nil
+	return true
 }
 
-// write puts an epoch in the store, and returns the snapshot after it. Only an epoch
-// without a graph, which is small and may be what frees the disk, can use the reserve.
-func (db *DB) write(e *epoch) (*storage.Snapshot, error) {
-	if err := db.Store.Room(); err != nil && e.running {
-		return nil, err
-	}
-	id := e.after.Epoch
-	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: committerName, Kind: "write", Object: fmt.Sprintf("epoch %d", id), Holders: func() []string {
+// write is the commit of an epoch that has changed something.
+func (db *DB) write(shift Shift, e *epoch) (err error) {
+	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: committerName, Kind: "write", Object: fmt.Sprintf("epoch %d", e.after.Epoch), Holders: func() []string {
+		if db.cluster != nil {
+			return []string{"etcd, and the disk"}
+		}
 		return []string{cmp.Or(db.Store.Trouble(), errors.New("the disk")).Error()}
 	}}))
-	summary := EpochSummary{Epoch: id, Ended: e.ended, Sealed: time.Now()}
+	summary := EpochSummary{Epoch: e.after.Epoch, Ended: e.ended, Sealed: time.Now()}
 	db.observeWrite(e, &summary)
-	dropped, err := metadata.Seal(db.Store, e.after.Record, e.before.Catalog, e.after.Catalog)
-	if err == nil {
-		summary.Committed, err = db.Store.Commit(id, dropped)
+	if summary.Committed, err = shift.Commit(e.step()); err == nil {
+		summary.Durable = time.Now()
+		db.history.add(summary)
 	}
-	if err != nil {
-		return nil, err
-	}
-	summary.Durable = time.Now()
-	db.history.add(summary)
-	return db.Store.Snapshot(), nil
-}
-
-// forgetUnless lets go of what is held for relations that no longer exist.
-func (db *DB) forgetUnless(exists func(plan.RelationID) bool) {
-	db.connectors.CloseUnless(exists)
-	db.Progress.Keep(exists)
+	return err
 }

@@ -29,27 +29,30 @@ func creation(by Caller, r *catalog.Relation) *request {
 	}}
 }
 
-// CreateFilled adds a table and the rows that stage gives it, in one epoch. Stage
-// reads the Version that it is given.
-func (db *DB) CreateFilled(ctx context.Context, by Caller, table *catalog.Relation, stage func(*Version, *dataflow.Write) error) error {
+// Fill returns the first rows of a table that is yet to be created, which stage reads from
+// the Version that it is given. The caller closes the result.
+func (db *DB) Fill(by Caller, table *catalog.Relation, stage func(*Version, *dataflow.Write) error) (*dataflow.Write, error) {
+	w, v := dataflow.NewWrite(db.Store.NewTemporary(by.Name).Within(by.Scratch), table, db.Budget.MaxWrittenRow()), db.Pin()
+	defer v.Release()
+	staged := false
+	defer func() {
+		if !staged {
+			w.Close()
+		}
+	}()
+	err := stage(v, w)
+	staged = err == nil
+	return w, err
+}
+
+// CreateFilled adds a table and its first rows, in one epoch. It asks for those once the table is
+// known to be allowed, and releases them when the outcome is.
+func (db *DB) CreateFilled(ctx context.Context, by Caller, table *catalog.Relation, fill func() (_ dataflow.Staged, release func(), _ error)) (err error) {
 	if err := db.prepare(ctx, by, table); err != nil {
 		return err
 	}
 	r := creation(by, table)
-	r.contents = dataflow.NewWrite(db.Store.NewTemporary(by.Name).Within(by.Scratch), table, db.Budget.MaxWrittenRow())
-	r.release = r.contents.Close
-	submitted := false
-	defer func() {
-		if !submitted {
-			r.release()
-		}
-	}()
-	err := func() error {
-		v := db.Pin()
-		defer v.Release()
-		return stage(v, r.contents)
-	}()
-	if submitted = err == nil; !submitted {
+	if r.contents, r.release, err = fill(); err != nil {
 		return err
 	}
 	return db.submit(ctx, by.Name, r)

@@ -16,12 +16,12 @@ import (
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/backup"
 	"github.com/weirdb/weir/engine/internal/connectors"
-	"github.com/weirdb/weir/engine/internal/couriers"
 	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/keyring"
 	"github.com/weirdb/weir/engine/internal/metadata"
 	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/engine/internal/watchdog"
+	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
@@ -59,9 +59,7 @@ type DB struct {
 	// locks is for writes. Nothing that holds a part of the gate waits for one.
 	locks      *waits.Locks[plan.RelationID]
 	connectors *connectors.Set
-	couriers   *couriers.Set
 	expired    expiries
-	queue      queue
 	versions   versions
 	history    history
 	underway   underway
@@ -69,10 +67,10 @@ type DB struct {
 	jobs    atomic.Uint64
 	backups backups
 
-	// ctx ends the driver, the watchdog, the couriers, the schedule and the background jobs.
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	running sync.WaitGroup
+	tenure  atomic.Pointer[tenure]
+	cluster Cluster
+	// stopWatching ends the watchdog.
+	stopWatching func()
 }
 
 // Logger returns the server's log.
@@ -83,73 +81,59 @@ var ErrClosed = sqlerr.New(sqlerr.AdminShutdown, "the database is shutting down"
 
 // Open recovers the last commit in dir and runs the dataflow from there.
 func Open(dir string, o Options) (*DB, error) {
-	db := &DB{Budget: budget.New(o.Memory), Waits: &waits.Registry{}, options: o, backups: backups{hashes: backup.Hashes{}}}
-	var err error
-	db.Store, err = storage.Open(dir, storage.Options{Budget: db.Budget, SpillThreshold: o.SpillThreshold, FS: o.FS, Logger: o.Logger})
+	db, err := open(dir, o, func() (*keyring.Keyring, error) { return keyring.Open(dir, o.SecretKeys) })
 	if err != nil {
 		return nil, err
 	}
-	if db.Keys, err = keyring.Open(dir, o.SecretKeys); err != nil {
-		return nil, errors.Join(err, db.Store.Close())
-	}
 	snapshot := db.Store.Snapshot()
-	db.connectors = connectors.New(db.Budget, db.Keys, o.Logger)
 	last, err := metadata.Load(snapshot)
-	if err == nil {
-		err = db.connectors.OpenAll(last.Catalog)
-	}
-	if err != nil {
-		db.connectors.Close()
-		snapshot.Release()
-		return nil, errors.Join(err, db.Store.Close())
-	}
-	db.ctx, db.cancel = context.WithCancelCause(context.Background())
-	db.locks = waits.NewLocks[plan.RelationID](db.Waits)
-	db.Gate = waits.NewGate[plan.RelationID](db.Waits, o.MaintenancePermits)
-	db.couriers = couriers.New(couriers.Env{
-		Budget: db.Budget, Keys: db.Keys, Waits: db.Waits, Logger: o.Logger,
-		Await: func(ctx context.Context, test func(metadata.State, *storage.Snapshot) (bool, error)) error {
-			return db.await(ctx, func(v *Version) (bool, error) { return test(v.State, v.Snapshot) })
-		},
-	})
-	db.queue.wake = make(chan struct{}, 1)
-	d := &driver{db: db, committed: last, lastID: last.LastID, recovery: recovery{strikes: map[plan.RelationID]strikes{}}}
-	if last.Epoch == 0 {
-		d.committed.Now = o.Clock().UnixMicro()
-	}
-	if last.Lineage == "" { // it is stored with the first write
-		d.committed.Lineage = backup.NewLineage()
-	}
-	first := &Version{State: d.committed, Snapshot: snapshot}
+	last = db.Begun(last)
+	first := &Version{State: last, Snapshot: snapshot}
 	if !o.Paused && !last.Paused {
 		// An empty epoch stores nothing, so statements may have seen a later time.
-		d.now = max(first.Now, o.Clock().UnixMicro())
-		first.Now = d.now
+		first.Now = max(first.Now, o.Clock().UnixMicro())
 	}
-	db.versions.publish(first)
-	if o.Paused && !last.Paused {
-		err = d.commitAlone(pauseRequest(true))
+	if db.versions.publish(first); err == nil {
+		err = db.connectors.OpenAll(last.Catalog)
 	}
 	if err == nil {
-		err = d.reseal(db.Keys)
-	}
-	if err == nil {
-		err = db.takeUpJobs(d.committed.Catalog)
+		err = db.takeOffice(context.Background(), solo{db, backup.Hashes{}}, last, o.Paused)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	if d.committed.Paused {
-		o.Logger.Info("the database is paused: RESUME starts it")
+	return db, nil
+}
+
+// OpenMember opens the directory of a cluster's node, in which nothing runs or shows until a
+// Hand makes it. The key is the cluster's own for credentials.
+func OpenMember(dir string, o Options, key string) (*DB, error) {
+	db, err := open(dir, o, func() (*keyring.Keyring, error) { return keyring.Shared(o.SecretKeys, key), nil })
+	if err == nil {
+		db.connectors.Spread()
 	}
-	db.couriers.Follow(db.ctx, d.committed)
-	db.running.Go(d.run)
-	db.running.Go(db.watchOutboxes)
-	db.running.Go(db.announce)
-	db.running.Go(func() { watchdog.Run(db.ctx, db.Waits, o.Logger) })
-	if o.Schedule != nil {
-		db.running.Go(func() { db.followSchedule(o.Schedule) })
+	return db, err
+}
+
+func open(dir string, o Options, keys func() (*keyring.Keyring, error)) (_ *DB, err error) {
+	db := &DB{Budget: budget.New(o.Memory), Waits: &waits.Registry{}, options: o}
+	db.Store, err = storage.Open(dir, storage.Options{Budget: db.Budget, SpillThreshold: o.SpillThreshold, FS: o.FS, Logger: o.Logger})
+	if err != nil {
+		return nil, err
 	}
+	if db.Keys, err = keys(); err != nil {
+		return nil, errors.Join(err, db.Store.Close())
+	}
+	db.connectors = connectors.New(db.Budget, db.Keys, o.Logger)
+	db.locks = waits.NewLocks[plan.RelationID](db.Waits)
+	db.Gate = waits.NewGate[plan.RelationID](db.Waits, o.MaintenancePermits)
+	db.versions.publish(&Version{State: metadata.State{Catalog: catalog.New()}, Snapshot: db.Store.SnapshotOf(0)})
+	db.newTenure(context.Background(), nil, "").end(ErrNotLeading)
+
+	var watching sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.Background())
+	watching.Go(func() { watchdog.Run(ctx, db.Waits, o.Logger) })
+	db.stopWatching = func() { cancel(); watching.Wait() }
 	return db, nil
 }
 
@@ -157,10 +141,10 @@ func Open(dir string, o Options) (*DB, error) {
 // discarded: its writes fail, and its Kafka records are read again at the next
 // start. No call may be under way, and every Version must have been released.
 func (db *DB) Close() error {
-	db.cancel(ErrClosed)
+	db.lead().cancel(ErrClosed)
 	db.Store.GiveUp()
-	db.running.Wait()
-	db.couriers.Wait()
+	db.lead().end(ErrClosed)
+	db.stopWatching()
 	db.connectors.Close()
 	db.versions.close()
 	return db.Store.Close()

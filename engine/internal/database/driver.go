@@ -1,12 +1,12 @@
 package database
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/weirdb/weir/barrier"
-	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/metadata"
 )
 
@@ -24,7 +24,8 @@ var (
 // fails, abandons the epochs that have not committed, and runs a new graph from
 // the last commit. A restart of the process is the same path.
 type driver struct {
-	db        *DB
+	db *DB
+	*tenure
 	committed metadata.State
 	// lastID never goes back, so an abandoned CREATE's ids are not used again.
 	lastID uint32
@@ -32,13 +33,20 @@ type driver struct {
 	now int64
 	// open lists the epochs that have ended and not committed, oldest first.
 	open []*epoch
+	// quiet is set if the last epoch to commit had nothing to do.
+	quiet bool
+	// unseen has the requests that have committed, and wait for that to be visible.
+	unseen []*request
 
 	recovery recovery
 }
 
 func (d *driver) run() {
-	defer d.db.queue.close()
-	for d.db.ctx.Err() == nil {
+	defer func() {
+		finish(d.unseen, nil)
+		d.queue.close(context.Cause(d.ctx))
+	}()
+	for d.ctx.Err() == nil {
 		if err := d.runGraph(); !errors.Is(err, errRewire) {
 			d.recover(err)
 		}
@@ -50,36 +58,33 @@ func (d *driver) run() {
 // A request that rewires is applied before the graph starts, and commits with the
 // graph's first epoch. So no running actor ever changes its plan or its inputs.
 func (d *driver) runGraph() error {
-	db := d.db
-	coordinator := barrier.NewCoordinator(d.committed.Epoch, db.options.BarrierInterval)
-	first := d.endEpoch(coordinator.Inject(time.Now()), d.takeRequests(true), true)
-	graph, err := dataflow.Start(dataflow.Config{
-		Store: db.Store, Waits: db.Waits, Logger: db.options.Logger, Progress: &db.Progress, Telemetry: db.Telemetry(),
-		Parallelism: db.options.Parallelism, NewSource: db.connectors.NewSource,
-		Epoch: first.after.Epoch, Now: first.after.Now, Paused: first.after.Paused,
-	}, first.after.Catalog, first.barrier.Change.Switch)
+	shift, err := d.begin()
 	if err != nil {
+		finish(d.queue.take(func(*request) bool { return true }), err)
 		return err
 	}
-	c := startCommitter(db)
+	coordinator := barrier.NewCoordinator(d.committed.Epoch, d.db.options.BarrierInterval)
+	first := d.endEpoch(coordinator.Inject(time.Now()), d.takeRequests(true), true)
+	c := d.startCommitter(shift)
 	defer func() {
-		graph.Stop()
+		shift.Stop()
 		for _, e := range c.stop() {
 			d.retire(e)
 		}
+		shift.Close(d.committed)
 	}()
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for next := first; ; {
 		if next != nil {
-			if err := graph.Inject(next.barrier); err != nil {
+			if err := shift.Inject(next.step()); err != nil {
 				return err
 			}
 			c.epochs <- next
 		}
 		var wait time.Duration
-		if next, wait, err = d.decide(coordinator, graph, c.crowded.Load()); err != nil {
+		if next, wait, err = d.decide(coordinator, shift, c.crowded.Load()); err != nil {
 			return err
 		} else if next != nil {
 			continue
@@ -87,49 +92,66 @@ func (d *driver) runGraph() error {
 		timer.Reset(min(wait, stuckAfter/4))
 		select {
 		case <-timer.C:
-		case <-db.queue.wake:
+		case <-d.queue.wake:
 		case e := <-c.committed:
 			coordinator.Commit()
 			d.retire(e)
 		case err := <-c.failed:
 			return err
-		case <-graph.Failed():
-			return graph.Err()
-		case <-db.ctx.Done():
-			return ErrClosed
+		case <-shift.Failed():
+			return shift.Err()
+		case <-d.ctx.Done():
+			return context.Cause(d.ctx)
 		}
 	}
 }
 
+// begin starts a shift, by when all that has committed is visible.
+func (d *driver) begin() (Shift, error) {
+	shift, err := d.crew.Begin(d.ctx, d.committed)
+	if err == nil {
+		d.couriers.Follow(d.ctx, d.committed)
+		finish(d.unseen, nil)
+		d.unseen = nil
+	}
+	return shift, err
+}
+
 // decide ends an epoch, or says how long to wait, or why the graph must stop.
-func (d *driver) decide(coordinator *barrier.Coordinator, graph *dataflow.Graph, crowded bool) (*epoch, time.Duration, error) {
-	now, queued := time.Now(), d.db.queue.list()
-	if d.stuck(now, queued) {
+func (d *driver) decide(coordinator *barrier.Coordinator, shift Shift, crowded bool) (*epoch, time.Duration, error) {
+	now, queued := time.Now(), d.queue.list()
+	if d.stuck(shift, now, queued) {
 		return nil, 0, errStuck
 	}
 	if edit := slices.IndexFunc(queued, func(r *request) bool { return r.edit != nil }); edit >= 0 && queued[edit].rewires {
-		if graph.Throttle(); len(d.open) == 0 {
+		if shift.Throttle(); len(d.open) == 0 {
 			return nil, 0, errRewire
 		}
 		return nil, stuckAfter, nil
 	}
-	action, wait := coordinator.Next(now, barrier.Demand{Awaited: len(queued) > 0, Loaded: graph.Behind() || crowded})
+	active := shift.Activity()
+	action, wait := coordinator.Next(now, barrier.Demand{Awaited: len(queued) > 0, Loaded: active.Behind || crowded, Idle: d.quiet && !active.Restless})
 	switch action {
 	case barrier.Inject:
 		return d.endEpoch(coordinator.Inject(now), d.takeRequests(false), true), 0, nil
 	case barrier.Throttle:
-		graph.Throttle()
+		shift.Throttle()
+	case barrier.Tick:
+		if !d.committed.Paused {
+			d.committed.Now = d.readClock(d.committed.Now)
+		}
+		shift.Tick(d.committed.Now)
 	}
 	return nil, wait, nil
 }
 
 // stuck reports that the oldest epoch has kept a forced request waiting too long.
-func (d *driver) stuck(now time.Time, queued []*request) bool {
+func (d *driver) stuck(shift Shift, now time.Time, queued []*request) bool {
 	if len(d.open) == 0 || now.Sub(d.open[0].ended) < stuckAfter {
 		return false
 	}
 	select {
-	case <-d.open[0].barrier.Sealed():
+	case <-shift.Sealed(d.open[0].step()):
 		return false // it is committing, which abandoning would not cut short
 	default:
 	}
@@ -145,28 +167,47 @@ func (d *driver) stuck(now time.Time, queued []*request) bool {
 // Writes wait out an edit that rewires, since it may change the columns of their tables.
 func (d *driver) takeRequests(starting bool) []*request {
 	edits := 0
-	edit := d.db.queue.take(func(r *request) bool {
+	edit := d.queue.take(func(r *request) bool {
 		if r.edit != nil {
 			edits++
 		}
 		return r.edit != nil && edits == 1 && r.rewires == starting
 	})
 	rewiring := starting && len(edit) > 0
-	return append(d.db.queue.take(func(r *request) bool { return r.edit == nil && (r.writes == nil || !rewiring) }), edit...)
+	return append(d.queue.take(func(r *request) bool { return r.edit == nil && (r.writes == nil || !rewiring) }), edit...)
 }
 
 // retire notes that the oldest open epoch has committed.
 func (d *driver) retire(e *epoch) {
-	d.committed, d.open = e.after, d.open[1:]
+	d.committed, d.open, d.quiet = e.after, d.open[1:], !e.wrote && len(e.requests) == 0
+	if e.outcome != nil {
+		d.unseen = append(d.unseen, e.requests...)
+	}
 }
 
 // commitAlone commits a forced request while no graph runs.
 func (d *driver) commitAlone(r *request) error {
-	e := d.endEpoch(d.committed.Epoch+1, []*request{r}, false)
-	if _, err := d.db.commit(e); err != nil {
-		finish(d.abandon(err), err)
+	shift, err := d.begin()
+	if err != nil {
+		r.finish(err)
 		return err
 	}
-	d.retire(e)
-	return nil
+	defer func() {
+		shift.Stop()
+		shift.Close(d.committed)
+	}()
+	e := d.endEpoch(d.committed.Epoch+1, []*request{r}, false)
+	if e.outcome = shift.Inject(e.step()); e.outcome == nil {
+		select {
+		case <-shift.Sealed(e.step()):
+			if d.db.commit(d.tenure, shift, e) {
+				d.retire(e)
+				return e.outcome
+			}
+		case <-shift.Failed():
+			e.outcome = shift.Err()
+		}
+	}
+	finish(d.abandon(e.outcome), e.outcome)
+	return e.outcome
 }

@@ -16,7 +16,12 @@ type epoch struct {
 	ended         time.Time
 	// running is set if a graph takes part.
 	running bool
+	// wrote and outcome are the committer's, until it hands the epoch back.
+	wrote   bool
+	outcome error
 }
+
+func (e *epoch) step() Step { return Step{e.before, e.after, e.barrier, e.running} }
 
 // endEpoch makes the barrier that ends an epoch, and finishes the requests that
 // are no longer allowed.
@@ -36,8 +41,7 @@ func (d *driver) endEpoch(id barrier.Epoch, requests []*request, running bool) *
 	e.after.Epoch, e.after.LastID = id, d.lastID
 	// The clock moves only if there are views to follow it.
 	if stands := e.before.Paused && e.after.Paused; running && !stands {
-		d.now = max(d.now, e.before.Now, d.db.options.Clock().UnixMicro())
-		e.after.Now = d.now
+		e.after.Now = d.readClock(e.before.Now)
 	}
 	e.barrier.Now, e.barrier.Paused = e.after.Now, e.after.Paused
 	e.barrier.Delivered = d.db.delivered()
@@ -46,14 +50,20 @@ func (d *driver) endEpoch(id barrier.Epoch, requests []*request, running bool) *
 	return e
 }
 
+// readClock returns a value for now() that is no earlier than any before.
+func (d *driver) readClock(last int64) int64 {
+	d.now = max(d.now, last, d.db.options.Clock().UnixMicro())
+	return d.now
+}
+
 func (d *driver) apply(e *epoch, r *request) error {
 	switch {
 	case r.writes != nil:
 		for _, w := range r.writes {
-			if err := writable(e.before, w.Table); err != nil {
+			if err := writable(e.before, w.Target()); err != nil {
 				return err
 			}
-			if !w.Fits(e.before.Catalog.Relation(w.Table.ID)) {
+			if !dataflow.Fits(w, e.before.Catalog.Relation(w.Target().ID)) {
 				return ErrOutdated
 			}
 		}
@@ -72,6 +82,7 @@ func (d *driver) apply(e *epoch, r *request) error {
 			after = after.With(change.Create)
 		}
 		if r.contents != nil {
+			r.contents.Target().ID = change.Create.ID // rows from another node have only an outline of it
 			e.barrier.Writes = append(e.barrier.Writes, r.contents)
 		}
 		e.after.Catalog, e.barrier.Change = after, change

@@ -23,10 +23,11 @@ const catchUpRetry = 500 * time.Millisecond
 // a restart a new job takes up the second step.
 type job struct {
 	db       *DB
+	tenure   *tenure
 	name     string
 	relation *catalog.Relation
 	pass     *waits.Pass
-	// ctx ends when a DROP or a CANCEL evicts the job, or the database closes.
+	// ctx ends when a DROP or a CANCEL evicts the job, or the tenure ends.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	// attended is set while a statement waits, and wants to hear of a stopped source.
@@ -41,8 +42,8 @@ func (v verdict) Unwrap() error { return v.error }
 // enter passes the gate. A job locks the relation that it replaces; a new one is
 // known to nobody yet.
 func (db *DB) enter(ctx context.Context, by Caller, old *catalog.Relation) (*job, error) {
-	j := &job{db: db, name: by.Name}
-	j.ctx, j.cancel = context.WithCancelCause(db.ctx)
+	j := &job{db: db, tenure: db.lead(), name: by.Name}
+	j.ctx, j.cancel = context.WithCancelCause(j.tenure.ctx)
 	entry := by.entry()
 	if old != nil {
 		entry = by.entry(old)
@@ -87,7 +88,7 @@ func (db *DB) build(ctx context.Context, by Caller, old, r *catalog.Relation) er
 	defer stop()
 	switch err = j.start(ctx, by, old, r); {
 	case err == nil && j.relation.Creating && by.Background:
-		db.running.Go(j.runUnattended)
+		j.tenure.spawn(j.runUnattended)
 		return nil
 	case err == nil && j.relation.Creating:
 		j.attended = true
@@ -126,12 +127,12 @@ func (db *DB) takeUpJobs(c *catalog.Catalog) error {
 		if !r.Creating {
 			continue
 		}
-		j, err := db.enter(db.ctx, Caller{Name: "background job for " + Names(r)}, c.Relation(r.Replaces))
+		j, err := db.enter(db.lead().ctx, Caller{Name: "background job for " + Names(r)}, c.Relation(r.Replaces))
 		if err != nil {
 			return err
 		}
 		j.relation = r
-		db.running.Go(j.runUnattended)
+		j.tenure.spawn(j.runUnattended)
 	}
 	return nil
 }
@@ -160,7 +161,7 @@ func (db *DB) AwaitJobs(ctx context.Context, waiter string) error {
 
 func (j *job) runUnattended() {
 	defer j.leave()
-	if err := j.withdrawAfter(j.ctx, j.finish(j.ctx)); err != nil && j.db.ctx.Err() == nil {
+	if err := j.withdrawAfter(j.ctx, j.finish(j.ctx)); err != nil && j.tenure.ctx.Err() == nil {
 		j.db.options.Logger.Warn("a background job has ended without its result", "relation", Names(j.relation), "cause", err)
 	}
 }
@@ -172,7 +173,7 @@ func (j *job) withdrawAfter(ctx context.Context, err error) error {
 		return err
 	}
 	finished := false
-	failure := j.db.submit(j.db.ctx, j.name, &request{forced: true, edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
+	failure := j.db.submit(j.tenure.ctx, j.name, &request{forced: true, edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
 		r := c.Relation(j.relation.ID)
 		if r == nil {
 			// The last commit may have been under way when the job was canceled.

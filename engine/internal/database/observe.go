@@ -9,8 +9,10 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/weirdb/weir/barrier"
+	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/sql/catalog"
 )
 
 // Telemetry returns where spans and timings go. It may be nil, which records nothing.
@@ -21,6 +23,16 @@ func (db *DB) Now() time.Time { return db.options.Clock() }
 
 // BarrierInterval returns how long an epoch lasts when there is no backlog.
 func (db *DB) BarrierInterval() time.Duration { return db.options.BarrierInterval }
+
+// Reading returns the work of a relation's actors on this node. A source's rows are those that it has decoded.
+func (db *DB) Reading(r *catalog.Relation) dataflow.Reading {
+	reading := db.Progress.Read(r.ID)
+	if c, ok := db.Connector(r); ok && r.Plan == nil {
+		reading.Work.RowsIn = c.Rows()
+		reading.Work.RowsOut = reading.Work.RowsIn
+	}
+	return reading
+}
 
 // underway is the epochs that have ended and not committed, oldest first, for any goroutine to see.
 type underway struct {

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -42,8 +43,8 @@ func (d *driver) recover(cause error) {
 		began = d.open[0].ended
 	}
 	forced := d.abandon(cause)
-	if db.ctx.Err() != nil {
-		finish(forced, ErrClosed)
+	if d.ctx.Err() != nil {
+		finish(forced, context.Cause(d.ctx))
 		return
 	}
 	if time.Since(r.resumed) > lastBackoff || errors.Is(cause, errStuck) {
@@ -59,10 +60,10 @@ func (d *driver) recover(cause error) {
 }
 
 // strike counts a failure in an epoch that began at the given time, and reports
-// whether it is one too many. A disk that is full or failing is nobody's fault,
+// whether it is one too many. A disk or a node that is failing is nobody's fault,
 // and would otherwise suspend every view in turn.
 func (r *recovery) strike(f *dataflow.Failure, began time.Time) bool {
-	if code := sqlerr.From(f).Code; code == sqlerr.DiskFull || code == sqlerr.IOError {
+	if code := sqlerr.From(f).Code; code == sqlerr.DiskFull || code == sqlerr.IOError || code == sqlerr.SerializationFailure {
 		return false
 	}
 	for id, s := range r.strikes {
@@ -81,17 +82,18 @@ func (r *recovery) strike(f *dataflow.Failure, began time.Time) bool {
 // abandon discards the open epochs of a graph that has stopped. It fails their
 // requests, but for the forced ones, which it returns.
 func (d *driver) abandon(cause error) (forced []*request) {
-	d.db.Store.Abandon()
-	d.db.forgetUnless(func(id plan.RelationID) bool { return d.committed.Catalog.Relation(id) != nil })
-	failure := error(ErrClosed)
-	if d.db.ctx.Err() == nil {
+	failure := context.Cause(d.ctx)
+	if failure == nil {
 		d.db.history.setFailure(cause)
 		failure = errAbandoned(cause)
 	}
 	for _, e := range d.open {
 		d.db.observeEnd(e, cause)
 		for _, r := range e.requests {
-			if r.forced {
+			if errors.As(e.outcome, new(Undecided)) {
+				r.finish(sqlerr.New(sqlerr.StatementCompletionUnknown, "it is not known whether the statement has committed: %v", e.outcome).
+					WithHint("It takes effect wholly or not at all. Look once the cluster is back."))
+			} else if r.forced {
 				forced = append(forced, r)
 			} else {
 				r.finish(failure)
@@ -118,21 +120,21 @@ func errAbandoned(cause error) error {
 func (d *driver) rest(duration time.Duration, forced []*request) {
 	db := d.db
 	for end := time.Now().Add(duration); ; forced = nil {
-		for _, r := range append(forced, db.queue.take(func(r *request) bool { return r.forced })...) {
+		for _, r := range append(forced, d.queue.take(func(r *request) bool { return r.forced })...) {
 			_ = d.commitAlone(r) // the request has the error
 		}
 		wait := time.Until(end)
 		if full := db.Store.Room(); full != nil {
 			db.history.setFailure(full)
-			finish(db.queue.take(func(r *request) bool { return !r.forced }), full)
+			finish(d.queue.take(func(r *request) bool { return !r.forced }), full)
 			wait = roomInterval
 		} else if wait <= 0 {
 			return
 		}
 		select {
-		case <-db.queue.wake:
+		case <-d.queue.wake:
 		case <-time.After(wait):
-		case <-db.ctx.Done():
+		case <-d.ctx.Done():
 			return
 		}
 	}

@@ -22,14 +22,14 @@ type edit func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error)
 // request asks for the next barrier, and is finished when its epoch commits. With
 // none of its first four fields it is a flush.
 type request struct {
-	writes []*dataflow.Write
+	writes []dataflow.Staged
 	edit   edit
 	amend  func(*metadata.Modes)
 	// backfill names a relation whose scans are to advance.
 	backfill plan.RelationID
 
 	// contents holds the first rows of the table that edit creates.
-	contents *dataflow.Write
+	contents dataflow.Staged
 	// rewires marks an edit that a running graph cannot follow.
 	rewires bool
 	// forced marks a request that only drops or stops. It needs no running graph, and an
@@ -55,15 +55,16 @@ type queue struct {
 
 	mu       sync.Mutex
 	requests []*request
-	closed   bool
+	// closed is why no more are taken.
+	closed error
 }
 
 func (q *queue) add(r *request) {
 	r.since, r.done = time.Now(), make(chan error, 1)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.closed {
-		r.finish(ErrClosed)
+	if q.closed != nil {
+		r.finish(q.closed)
 		return
 	}
 	q.requests = append(q.requests, r)
@@ -93,18 +94,22 @@ func (q *queue) list() []*request {
 	return slices.Clone(q.requests)
 }
 
-func (q *queue) close() {
+func (q *queue) close(cause error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, r := range q.requests {
-		r.finish(ErrClosed)
+		r.finish(cause)
 	}
-	q.requests, q.closed = nil, true
+	q.requests, q.closed = nil, cause
 }
 
 // submit waits for r's epoch to commit. A request that a barrier has taken cannot
 // be called back, so a caller who gives up after that is told as much.
 func (db *DB) submit(ctx context.Context, waiter string, r *request) error {
+	return db.submitTo(ctx, db.lead(), waiter, r)
+}
+
+func (db *DB) submitTo(ctx context.Context, t *tenure, waiter string, r *request) error {
 	err := context.Cause(ctx)
 	if err == nil && !r.forced {
 		err = db.Store.Trouble()
@@ -114,14 +119,14 @@ func (db *DB) submit(ctx context.Context, waiter string, r *request) error {
 		r.finish(err)
 		return err
 	}
-	db.queue.add(r)
+	t.queue.add(r)
 	defer db.Waits.End(db.Waits.Begin(waits.Wait{Waiter: waiter, Kind: "commit", Object: "the next epoch", Holders: db.holdup}))
 	select {
 	case err := <-r.done:
 		return err
 	case <-ctx.Done():
 	}
-	if db.queue.take(func(queued *request) bool { return queued == r }) != nil {
+	if t.queue.take(func(queued *request) bool { return queued == r }) != nil {
 		r.finish(context.Cause(ctx))
 	}
 	select {

@@ -33,16 +33,16 @@ func (db *DB) SetSchedulePaused(ctx context.Context, by Caller, paused bool) err
 	return db.submit(ctx, by.Name, &request{amend: func(m *metadata.Modes) { m.Backups.Paused = paused }})
 }
 
-// followSchedule runs until the database closes. The interval counts from the last
+// followSchedule runs until ctx ends. The interval counts from the last
 // scheduled backup, which is stored, so restarts neither hasten nor delay the next.
-func (db *DB) followSchedule(s *Schedule) {
+func (db *DB) followSchedule(ctx context.Context, s *Schedule) {
 	logger := db.options.Logger
 	by := Caller{Name: "backup schedule", Notice: func(n sqlerr.Notice) {
 		level := slog.LevelDebug
-		if n.Warning && db.ctx.Err() == nil {
+		if n.Warning && ctx.Err() == nil {
 			level = slog.LevelWarn
 		}
-		logger.Log(db.ctx, level, n.Message)
+		logger.Log(ctx, level, n.Message)
 	}}
 	if db.modes().Backups.Paused {
 		logger.Info("the backup schedule is off: RESUME BACKUPS turns it on")
@@ -52,34 +52,34 @@ func (db *DB) followSchedule(s *Schedule) {
 	for {
 		select {
 		case <-time.After(wait):
-		case <-db.ctx.Done():
+		case <-ctx.Done():
 			return
 		}
-		if db.await(db.ctx, func(v *Version) (bool, error) { return !v.Backups.Paused, nil }) != nil {
+		if db.await(ctx, func(v *Version) (bool, error) { return !v.Backups.Paused, nil }) != nil {
 			return
 		}
 		began := time.Now()
-		run, _, err := (&backupJob{db: db, by: by, scheduled: true}).do(db.ctx, s.To)
+		run, _, err := (&backupJob{db: db, by: by, scheduled: true}).do(ctx, s.To)
 		if wait = min(s.Interval, scheduleRetry); err == nil {
 			logger.Info("backed up", "id", run.ID, "to", s.To.String(), "bytes", run.Bytes, "copied", run.Copied)
-			err = db.prune(by, s)
+			err = db.prune(ctx, by, s)
 			wait = s.Interval - time.Since(began)
 		}
-		if err != nil && db.ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil {
 			logger.Error("a scheduled backup has failed", "error", err)
 		}
 	}
 }
 
 // prune needs no permit, since it neither reads nor writes the store.
-func (db *DB) prune(by Caller, s *Schedule) error {
+func (db *DB) prune(ctx context.Context, by Caller, s *Schedule) error {
 	if s.Keep == 0 {
 		return nil
 	}
-	repository, err := s.To.Open(db.ctx)
+	repository, err := s.To.Open(ctx)
 	if err == nil {
 		defer repository.Close()
-		_, err = repository.Prune(db.ctx, backup.Retention{Keep: s.Keep, Lineage: db.modes().Lineage}, db.leaseWait(by, s.To))
+		_, err = repository.Prune(ctx, backup.Retention{Keep: s.Keep, Lineage: db.modes().Lineage}, db.leaseWait(by, s.To))
 	}
 	if err != nil {
 		db.backups.update(func() { db.backups.failures++ })

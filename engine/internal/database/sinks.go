@@ -36,7 +36,7 @@ type Backlog struct {
 // Backlog describes a sink that has a Delivery.
 func (db *DB) Backlog(v *Version, r *catalog.Relation) (Backlog, error) {
 	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
-	b := Backlog{Status: db.couriers.Status(r), Bytes: totals.WrittenBytes - totals.TrimmedBytes}
+	b := Backlog{Status: db.lead().couriers.Status(r), Bytes: totals.WrittenBytes - totals.TrimmedBytes}
 	b.Sent = min(max(b.Sent, totals.Trimmed), totals.Written) // the courier may be ahead of v
 	b.Changes, b.Counted = totals.Written-b.Sent, totals.WrittenBytes-max(totals.TrimmedBytes, r.Delivery.Exempt)
 	return b, err
@@ -44,7 +44,7 @@ func (db *DB) Backlog(v *Version, r *catalog.Relation) (Backlog, error) {
 
 // delivered returns, by outbox of a sink or a subscription, the epoch below which it may be trimmed.
 func (db *DB) delivered() map[plan.TableID]barrier.Epoch {
-	epochs := db.couriers.Delivered()
+	epochs := db.lead().couriers.Delivered()
 	if expired := db.expired.Load(); expired != nil {
 		maps.Copy(epochs, *expired)
 	}
@@ -93,12 +93,12 @@ func (db *DB) TakeOver(ctx context.Context, by Caller, r *catalog.Relation) erro
 
 // watchOutboxes holds subscriptions to their retention, and suspends the sinks that are over
 // their limits. What those hold is still delivered.
-func (db *DB) watchOutboxes() {
+func (db *DB) watchOutboxes(ctx context.Context) {
 	var seen *storage.Snapshot
 	for pace := time.Tick(backlogInterval); ; {
 		select {
 		case <-pace:
-		case <-db.ctx.Done():
+		case <-ctx.Done():
 			return
 		}
 		v := db.Pin()
@@ -114,7 +114,7 @@ func (db *DB) watchOutboxes() {
 		db.options.Logger.Error("suspending a sink that is too far behind", "cause", over)
 		r := suspension(over)
 		r.forced, r.rewires = false, true
-		_ = db.submit(db.ctx, "the backlog of "+Names(over.Relation), r) // if that failed, it is still over
+		_ = db.submit(ctx, "the backlog of "+Names(over.Relation), r) // if that failed, it is still over
 	}
 }
 

@@ -52,11 +52,11 @@ func steering(r *catalog.Relation, change any, edit func(*catalog.Connector)) *r
 }
 
 // announce tells the consumer groups of what has committed.
-func (db *DB) announce() {
+func (db *DB) announce(ctx context.Context) {
 	for pace := time.Tick(announceInterval); ; {
 		select {
 		case <-pace:
-		case <-db.ctx.Done():
+		case <-ctx.Done():
 			return
 		}
 		var calls []func(context.Context)
@@ -73,7 +73,7 @@ func (db *DB) announce() {
 		round.SetLimit(maxAnnouncements)
 		for _, call := range calls {
 			round.Go(func() error {
-				ctx, cancel := context.WithTimeout(db.ctx, announceTimeout)
+				ctx, cancel := context.WithTimeout(ctx, announceTimeout)
 				defer cancel()
 				call(ctx)
 				return nil

@@ -3,9 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/dataflow"
@@ -14,9 +12,6 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage"
 )
-
-// deadlockCheck is how often a wait for a table's rows looks for a cycle.
-const deadlockCheck = 250 * time.Millisecond
 
 // Transaction is writes that commit in one epoch or not at all. It belongs to one
 // goroutine, and ends with Commit or Rollback.
@@ -28,12 +23,9 @@ const deadlockCheck = 250 * time.Millisecond
 type Transaction struct {
 	db     *DB
 	writes []*dataflow.Write
-	locks  []tableLock
-}
-
-type tableLock struct {
-	table  plan.RelationID
-	unlock func()
+	// arbiter is set from the first lock on, and has one for each of locks.
+	arbiter Arbiter
+	locks   []plan.RelationID
 }
 
 // Begin returns an empty Transaction.
@@ -53,7 +45,7 @@ func (t *Transaction) Write(ctx context.Context, by Caller, table *catalog.Relat
 		return err
 	}
 	w := t.writeOf(table.ID)
-	if w != nil && w.Empty() && !w.Fits(table) {
+	if w != nil && w.Empty() && !dataflow.Fits(w, table) {
 		t.forget(func(other *dataflow.Write) bool { return other == w })
 		w = nil
 	}
@@ -62,9 +54,9 @@ func (t *Transaction) Write(ctx context.Context, by Caller, table *catalog.Relat
 		t.writes = append(t.writes, w)
 	}
 	switch {
-	case !w.Fits(table):
+	case !dataflow.Fits(w, table):
 		return errAltered(table)
-	case !w.Fits(v.Catalog.Relation(table.ID)):
+	case !dataflow.Fits(w, v.Catalog.Relation(table.ID)):
 		return ErrOutdated
 	}
 	w.Mark()
@@ -84,20 +76,20 @@ func (t *Transaction) writeOf(table plan.RelationID) *dataflow.Write {
 }
 
 func (t *Transaction) lock(ctx context.Context, by Caller, r *catalog.Relation, mode waits.Mode) error {
-	if slices.ContainsFunc(t.locks, func(l tableLock) bool { return l.table == r.ID }) {
+	switch {
+	case slices.Contains(t.locks, r.ID):
 		return nil
+	case t.arbiter != nil:
+	case t.db.cluster != nil:
+		t.arbiter = t.db.cluster.Arbiter()
+	default:
+		t.arbiter = t.db.NewArbiter()
 	}
-	unlock, err := t.db.locks.Acquire(ctx, r.ID, waits.Claim{
-		Owner: by.Name, Object: "the rows of " + Names(r), Mode: mode, Timeout: by.LockTimeout, DeadlockCheck: deadlockCheck,
-	})
-	if deadlock, ok := errors.AsType[*waits.DeadlockError](err); ok {
-		return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected").WithDetail("%s.", deadlock.Chain).
-			WithHint("Run the transaction again. Those that write their tables in the same order seldom deadlock.")
-	} else if err != nil {
-		return timedOut(err)
+	err := t.arbiter.Lock(ctx, by, r, mode)
+	if err == nil {
+		t.locks = append(t.locks, r.ID)
 	}
-	t.locks = append(t.locks, tableLock{r.ID, unlock})
-	return nil
+	return err
 }
 
 // Staged returns those of the relations that a plan scans to which changes are staged.
@@ -114,7 +106,7 @@ func (t *Transaction) Read(ctx context.Context, v *Version, root *plan.Node, rea
 	drafts := map[plan.RelationID]storage.Reader{}
 	for _, id := range t.Staged(root) {
 		w := t.writeOf(id)
-		if now := v.Catalog.Relation(id); now != nil && !w.Fits(now) {
+		if now := v.Catalog.Relation(id); now != nil && !dataflow.Fits(w, now) {
 			return errAltered(now)
 		}
 		if w.Table.EventTime != nil {
@@ -152,10 +144,12 @@ func (t *Transaction) Undo(m Mark) {
 		w.Undo(m.positions[w])
 	}
 	t.forget((*dataflow.Write).Empty)
-	for _, l := range t.locks[m.locks:] {
-		l.unlock()
+	if t.locks = t.locks[:m.locks]; t.arbiter != nil {
+		t.arbiter.Unlock(m.locks)
 	}
-	t.locks = t.locks[:m.locks]
+	if m.locks == 0 {
+		t.arbiter = nil
+	}
 }
 
 // ForgetDropped gives up the changes to the tables that have gone since an earlier
@@ -198,7 +192,14 @@ func (t *Transaction) Commit(ctx context.Context, by Caller) error {
 		return nil
 	}
 	// The request may outlive its caller's patience, so it takes over all that is held.
-	held := *t
-	t.writes, t.locks = nil, nil
-	return t.db.submit(ctx, by.Name, &request{writes: writes, release: held.Rollback})
+	arbiter, staged := t.arbiter, make([]dataflow.Staged, len(writes))
+	for i, w := range writes {
+		staged[i] = w
+	}
+	*t = Transaction{db: t.db}
+	return arbiter.Commit(ctx, by, staged, func() {
+		for _, w := range writes {
+			w.Close()
+		}
+	})
 }

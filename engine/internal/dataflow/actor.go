@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -65,6 +66,7 @@ type actor struct {
 	// An actor without operators polls a source, or takes what is written to a table.
 	source   operators.Source
 	behind   atomic.Bool
+	restless atomic.Bool
 	entrance *entrance
 
 	// failures counts this epoch's failed expressions. The fragments of a
@@ -104,7 +106,7 @@ func (s *stage) flush(e operators.Epoch, runs bool) error {
 
 func (a *actor) env() operators.Env {
 	return operators.Env{
-		State: a.shard, Now: func() int64 { return a.now }, Epoch: func() barrier.Epoch { return a.epoch },
+		State: a.shard, Now: func() int64 { return max(a.now, a.graph.ticked.Load()) }, Epoch: func() barrier.Epoch { return a.epoch },
 		Fail: a.fail, Interrupted: a.graph.ctx.Err,
 	}
 }
@@ -153,8 +155,7 @@ func (a *actor) run(ctx context.Context) (err error) {
 	for ctx.Err() == nil {
 		switch e, m := a.inbox.take(); {
 		case m.parcel != nil:
-			err = e.input.Emit(m.parcel.Batch)
-			e.done(m.parcel)
+			err = cmp.Or(e.input.Emit(m.parcel.Batch), e.done(m.parcel))
 		case m.barrier != nil:
 			if err = a.endEpoch(m.barrier); err != nil || m.barrier.Drops(a.relation.ID) {
 				last = m.barrier
@@ -194,6 +195,7 @@ func (a *actor) idle(ctx context.Context) error {
 	if isReady {
 		err = a.meter.poll(a.source)
 		a.behind.Store(a.source.Behind())
+		a.restless.Store(a.source.Restless())
 	}
 	return err
 }
@@ -228,7 +230,7 @@ func (a *actor) flush(b *Barrier) error {
 		if len(b.Change.Drop) > 0 {
 			a.inbox.dismiss(b)
 		}
-		if err := a.entrance.flush(b); err != nil {
+		if err := a.entrance.flush(a.graph.ctx, b); err != nil {
 			return err
 		}
 	}
@@ -274,6 +276,7 @@ func (a *actor) flushSource(b *Barrier) error {
 	}
 	err := a.source.Flush(b.Epoch)
 	a.behind.Store(a.source.Behind() && !b.Paused)
+	a.restless.Store(a.source.Restless() && !b.Paused)
 	return err
 }
 

@@ -48,7 +48,7 @@ type Barrier struct {
 	Paused bool
 	Change Change
 	// Writes enter their tables just ahead of the barrier, in this order.
-	Writes []*Write
+	Writes []Staged
 
 	// Backfills lists the relations that may go on scanning their inputs.
 	Backfills []plan.RelationID

@@ -23,18 +23,19 @@ type builder struct {
 	// Those may be running, so they take them from a barrier.
 	upstream  map[*actor][]*output
 	fragments int
-	// shared holds the actors that run each Share's subplan.
-	shared map[int][]*actor
+	edges     uint32
+	// shared holds the team that runs each Share's subplan.
+	shared map[int]team
 	// promised holds each node's promise on each of its actors.
 	promised map[*plan.Node][]*promise
 }
 
 // build returns a builder even when it fails, for its actors to be discarded.
 func (g *Graph) build(r *catalog.Relation, fresh bool) (b *builder, err error) {
-	b = &builder{graph: g, job: &job{relation: r}, fresh: fresh, upstream: map[*actor][]*output{}, shared: map[int][]*actor{}, promised: map[*plan.Node][]*promise{}}
+	b = &builder{graph: g, job: &job{relation: r, timed: followsClock(r)}, fresh: fresh, upstream: map[*actor][]*output{}, shared: map[int]team{}, promised: map[*plan.Node][]*promise{}}
 	if r.Connector != nil {
-		b.job.sources = b.newActors("source", g.Parallelism)
-		for _, a := range b.job.sources {
+		b.job.sources = b.newTeam("source", g.Site.seats(r.Parallelism))
+		for _, a := range b.job.sources.actors {
 			b.enter(a)
 			a.meter.dial(nil)
 			if a.source, err = g.NewSource(r, a.env()); err != nil {
@@ -47,7 +48,7 @@ func (g *Graph) build(r *catalog.Relation, fresh bool) (b *builder, err error) {
 		b.job.roots, err = b.fragment(r.Plan)
 	}
 	if r.Into != nil && err == nil {
-		b.deliverTo(g.jobs[r.Into.Table].writer)
+		b.deliverTo(g.jobs[r.Into.Table].writers)
 	}
 	return b, err
 }
@@ -69,23 +70,28 @@ func (b *builder) attachNow() error {
 	return nil
 }
 
-func (b *builder) newActors(role string, count int) []*actor {
+// newTeam makes the actors of the seats that are on this node.
+func (b *builder) newTeam(role string, seats []seat) team {
 	g, r := b.graph, b.job.relation
 	name := r.Name
 	if r.Replaces != 0 {
 		name += "/new"
 	}
-	actors := make([]*actor, count)
-	for i := range actors {
-		a := &actor{name: fmt.Sprintf("%s/%s/%d", name, role, i), graph: g, relation: r, processed: g.Progress.counter(r.ID), now: g.Now, epoch: g.Epoch, paused: g.Paused, shard: g.Store.NewShard(r.Name, vnodesOf(i, count))}
+	t := team{seats: seats}
+	for i := range seats {
+		s := &seats[i]
+		if s.name, s.local = g.Site.actorName(name+"/"+role, i, *s), elsewhere; s.node != g.Site.Self {
+			continue
+		}
+		a := &actor{name: s.name, graph: g, relation: r, processed: g.Progress.counter(r.ID), now: g.Now, epoch: g.Epoch, paused: g.Paused, shard: g.Store.NewShard(r.Name, s.vnodes)}
 		a.meter = g.Progress.meter(a)
 		a.own = a.shard.Account(budget.Caches)
 		a.own.Set(actorBytes)
 		a.inbox = &inbox{owner: a.name, registry: g.Waits, account: a.shard.Account(budget.Flight), arrived: make(chan struct{}, 1)}
-		actors[i] = a
+		s.local, t.actors = len(t.actors), append(t.actors, a)
 	}
-	b.job.actors = append(b.job.actors, actors...)
-	return actors
+	b.job.actors = append(b.job.actors, t.actors...)
+	return t
 }
 
 // enter has the coordinator send barriers to an actor that has no other input.
@@ -94,35 +100,35 @@ func (b *builder) enter(a *actor) {
 }
 
 // fragment makes the actors that run root and all below it as far as exchanges.
-func (b *builder) fragment(root *plan.Node) ([]*actor, error) {
-	count := b.graph.Parallelism
+func (b *builder) fragment(root *plan.Node) (t team, err error) {
+	site := b.graph.Site
+	seats := site.seats(b.job.relation.Parallelism)
 	switch op := root.Op.(type) {
 	case *plan.Share:
-		var err error
 		if len(root.Inputs) > 0 {
 			b.shared[op.ID], err = b.fragment(root.Inputs[0])
 		}
 		return b.shared[op.ID], err
 	case *plan.Writes:
-		a := b.newActors("writes", 1)[0]
-		b.job.writer = a
-		b.enter(a)
-		a.countFailuresAs(0)
-		a.meter.dial(root)
-		var err error
-		a.entrance, err = newEntrance(a, b.graph.Epoch)
-		return []*actor{a}, err
+		b.job.writers = b.newTeam("writes", site.single())
+		for _, a := range b.job.writers.actors {
+			b.enter(a)
+			a.countFailuresAs(0)
+			a.meter.dial(root)
+			a.entrance, err = newEntrance(a, b.graph.Epoch)
+		}
+		return b.job.writers, err
 	case *plan.Values, *plan.Clock:
-		count = 1
+		seats = site.single()
 	}
 	b.fragments++
-	actors := b.newActors(fmt.Sprint(b.fragments), count)
-	outs := make([]operators.Output, count)
-	for i, a := range actors {
-		outs[i], a.root = a, b.promises(root, count)[i]
+	t = b.newTeam(fmt.Sprint(b.fragments), seats)
+	outs := make([]operators.Output, len(t.actors))
+	for i, a := range t.actors {
+		outs[i], a.root = a, b.promises(root, len(outs))[i]
 		a.countFailuresAs(b.fragments)
 	}
-	return actors, b.place(root, actors, outs)
+	return t, b.place(root, t, outs)
 }
 
 func (a *actor) countFailuresAs(fragment int) {
@@ -132,7 +138,8 @@ func (a *actor) countFailuresAs(fragment int) {
 
 // place gives each actor of a fragment the operator of n, emitting to that
 // actor's element of outs.
-func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) error {
+func (b *builder) place(n *plan.Node, t team, outs []operators.Output) error {
+	actors := t.actors
 	promises := b.promises(n, len(actors))
 	dials := make([]*dial, len(actors))
 	for i, p := range promises {
@@ -140,7 +147,7 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 		outs[i] = dials[i].counting(p.guard(outs[i]))
 	}
 	if exchange, ok := n.Op.(*plan.Exchange); ok {
-		return b.exchange(n.Inputs[0], exchange, actors, outs, promises)
+		return b.exchange(n.Inputs[0], exchange, t, outs, promises)
 	}
 	var upstream *job
 	stored := b.job.relation
@@ -161,21 +168,17 @@ func (b *builder) place(n *plan.Node, actors []*actor, outs []operators.Output) 
 		}
 	}
 	for port, input := range n.Inputs {
-		if err := b.placeInput(input, operators.Port(port), actors, stages); err != nil {
+		if err := b.placeInput(input, operators.Port(port), t, stages); err != nil {
 			return err
 		}
 	}
 	switch op := n.Op.(type) {
 	case *plan.Scan:
-		// Both fragments deal out the vnodes alike, so each actor has one sender.
-		for i, input := range into(stages, 0) {
-			sender := upstream.roots[i]
-			o := b.connect(sender, n, actors[i:i+1], []operators.Output{input}, promises[i:i+1])
-			o.columns = op.Columns
-			b.upstream[sender] = append(b.upstream[sender], o)
-		}
+		b.scan(n, op, t, stages, promises)
 	case *plan.Values, *plan.Clock:
-		b.enter(actors[0])
+		for _, a := range actors {
+			b.enter(a)
+		}
 	}
 	return nil
 }
@@ -187,52 +190,4 @@ func into(stages []stage, port operators.Port) []operators.Output {
 		inputs[i] = operators.OutputFunc(func(b *batch.Batch) error { return s.dial.push(s.operator, port, b, s.out) })
 	}
 	return inputs
-}
-
-// exchange connects every actor that produces n to every one of receivers.
-func (b *builder) exchange(n *plan.Node, op *plan.Exchange, receivers []*actor, inputs []operators.Output, promises []*promise) (err error) {
-	var senders []*actor
-	scan, fromSource := n.Op.(*plan.SourceScan)
-	switch {
-	case !fromSource:
-		senders, err = b.fragment(n)
-	case scan.Relation == b.job.relation.ID:
-		senders = b.job.sources
-	default:
-		senders = b.graph.jobs[scan.Relation].sources
-	}
-	if err != nil {
-		return err
-	}
-	for i, p := range promises {
-		if p != nil {
-			receivers[i].exchanges = append(receivers[i].exchanges, p)
-		}
-	}
-	for _, sender := range senders {
-		o := b.connect(sender, n, receivers, inputs, promises)
-		if len(receivers) > 1 && !op.Broadcast {
-			o.hasher = codec.NewHasher(op.Keys)
-		}
-		if op.Sweeps {
-			o.sweeper = &op.Keys[0]
-		}
-		if o.reader = scan; fromSource {
-			b.upstream[sender] = append(b.upstream[sender], o)
-		} else {
-			sender.outputs = append(sender.outputs, o)
-		}
-	}
-	return nil
-}
-
-// connect makes an output with an edge to an input of each receiver.
-func (b *builder) connect(sender *actor, n *plan.Node, receivers []*actor, inputs []operators.Output, promises []*promise) *output {
-	o := &output{ctx: b.graph.ctx, consumer: b.job.relation.ID, types: n.Types(), watermarked: len(n.Watermarks) > 0}
-	for i, a := range receivers {
-		o.lanes = append(o.lanes, lane{edge: a.inbox.connect(sender.name, inputs[i])})
-		o.lanes[i].edge.stall = stall{sender.meter, o.consumer}
-		promises[i].listen(o.lanes[i].edge)
-	}
-	return o
 }

@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/barrier"
@@ -59,7 +60,7 @@ func (e *entrance) inlet(a *actor, sink *catalog.Relation) operators.Output {
 }
 
 // flush emits a barrier's writes. For the gate, all that the sinks have sent is one more, before them.
-func (e *entrance) flush(b *Barrier) error {
+func (e *entrance) flush(ctx context.Context, b *Barrier) error {
 	for id, intake := range e.intakes {
 		if err := intake.Flush(operators.Epoch{}, e.out); err != nil {
 			return err
@@ -71,21 +72,21 @@ func (e *entrance) flush(b *Barrier) error {
 	}
 	err := e.endWrite()
 	if slices.ContainsFunc(b.Writes, e.takes) && err == nil {
-		err = e.replay(b.Writes)
+		err = e.replay(ctx, b.Writes)
 	}
 	e.next = types.WrittenID(uint64(b.Epoch+1), 0)
 	return err
 }
 
-func (e *entrance) takes(w *Write) bool { return w.Table.ID == e.table.ID }
+func (e *entrance) takes(w Staged) bool { return w.Target().ID == e.table.ID }
 
-func (e *entrance) replay(writes []*Write) error {
+func (e *entrance) replay(ctx context.Context, writes []Staged) error {
 	rows := batch.New(e.table.Types())
 	for _, w := range writes {
 		if !e.takes(w) {
 			continue
 		}
-		err := w.emit(0, e.reserve(int(w.end)), rows, e.out)
+		err := w.Replay(ctx, e.reserve(int(w.Len())), rows, e.out)
 		if err == nil && e.gate != nil {
 			err = cmp.Or(operators.Drain(rows, e.out), e.endWrite())
 		}
@@ -106,15 +107,5 @@ func (e *entrance) endWrite() error {
 func (e *entrance) close() {
 	for _, intake := range e.intakes {
 		intake.Close()
-	}
-}
-
-// deliverTo connects the roots of a sink to the entrance of its table, from the graph's next barrier on.
-func (b *builder) deliverTo(writer *actor) {
-	sink := b.job.relation
-	for _, sender := range b.job.roots {
-		e := writer.inbox.invite(sender.name, writer.meter.root().timing(writer.entrance.inlet(writer, sink)), sink.ID, b.graph.Epoch)
-		e.stall = stall{sender.meter, sink.Into.Table}
-		sender.outputs = append(sender.outputs, &output{ctx: b.graph.ctx, consumer: sink.Into.Table, types: sink.Plan.Types(), lanes: []lane{{edge: e}}})
 	}
 }

@@ -29,13 +29,13 @@ type feeds []feed
 func (f feeds) owes(in operators.Port) bool { return f[in].owes() }
 
 // placeInput places an input of the given stages, one on each actor, and notes its feeds.
-func (b *builder) placeInput(n *plan.Node, port operators.Port, actors []*actor, stages []stage) error {
-	before := make([]feed, len(actors))
-	for i, a := range actors {
+func (b *builder) placeInput(n *plan.Node, port operators.Port, t team, stages []stage) error {
+	before := make([]feed, len(t.actors))
+	for i, a := range t.actors {
 		before[i] = feed{a.stages, a.inbox.edges}
 	}
-	err := b.place(n, actors, into(stages, port))
-	for i, a := range actors {
+	err := b.place(n, t, into(stages, port))
+	for i, a := range t.actors {
 		stages[i].feeds[port] = feed{a.stages[len(before[i].stages):], a.inbox.edges[len(before[i].edges):]}
 	}
 	return err

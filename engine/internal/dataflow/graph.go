@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -23,12 +22,12 @@ import (
 
 // Config is what a Graph works with.
 type Config struct {
-	Store       *storage.Store
-	Waits       *waits.Registry
-	Logger      *slog.Logger
-	Progress    *Progress
-	Telemetry   *telemetry.Recorder
-	Parallelism int
+	Store     *storage.Store
+	Waits     *waits.Registry
+	Logger    *slog.Logger
+	Progress  *Progress
+	Telemetry *telemetry.Recorder
+	Site      Site
 	// Epoch is that of the first barrier.
 	Epoch barrier.Epoch
 	// Now and Paused hold until the first barrier.
@@ -38,7 +37,7 @@ type Config struct {
 	NewSource func(r *catalog.Relation, env operators.Env) (operators.Source, error)
 }
 
-// Graph is the actors of all relations, from one commit until the first failure
+// Graph is one node's actors of all relations, from one commit until the first failure
 // or Stop. It is never repaired: recovery is a new Graph from the last commit.
 // One goroutine calls its methods.
 type Graph struct {
@@ -47,7 +46,9 @@ type Graph struct {
 	cancel    context.CancelCauseFunc
 	running   sync.WaitGroup
 	jobs      map[plan.RelationID]*job
+	border    *border
 	throttled atomic.Bool
+	ticked    atomic.Int64
 }
 
 // job is the actors of one relation.
@@ -55,9 +56,11 @@ type job struct {
 	relation *catalog.Relation
 	actors   []*actor
 	// roots emit the relation's changes, and sources poll its connector.
-	roots, sources []*actor
-	// writer is the actor of a table's Writes.
-	writer *actor
+	roots, sources team
+	// writers has the one actor of a table's Writes.
+	writers team
+	// timed is set if the relation follows the clock.
+	timed bool
 	// entries lead to the actors that the coordinator sends barriers to.
 	entries []*edge
 }
@@ -78,7 +81,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 // Start runs the relations of a catalog, but for the suspended ones, from their
 // committed state. If there is a switch, the catalog is the one after it.
 func Start(config Config, c *catalog.Catalog, switched *Switch) (*Graph, error) {
-	g := &Graph{Config: config, jobs: map[plan.RelationID]*job{}}
+	g := &Graph{Config: config, jobs: map[plan.RelationID]*job{}, border: newBorder(config.Site)}
 	g.ctx, g.cancel = context.WithCancelCause(context.Background())
 	var all []*actor
 	for _, r := range c.All() {
@@ -97,7 +100,7 @@ func Start(config Config, c *catalog.Catalog, switched *Switch) (*Graph, error) 
 		g.jobs[r.ID] = b.job
 	}
 	if switched != nil {
-		for _, a := range g.jobs[switched.Old.ID].roots {
+		for _, a := range g.jobs[switched.Old.ID].roots.actors {
 			a.switched = switched
 		}
 	}
@@ -141,9 +144,10 @@ func (g *Graph) Inject(b *Barrier) error {
 	}
 	b.unsealed.Store(int64(len(b.actors)) + 1)
 	g.throttled.Store(false)
+	g.border.expect(b)
 	for _, j := range g.jobs {
 		for _, e := range j.entries {
-			e.sendBarrier(message{barrier: b})
+			_ = e.sendBarrier(message{barrier: b}) // which fails only between nodes
 		}
 	}
 	b.acknowledge()
@@ -155,16 +159,6 @@ func (g *Graph) Inject(b *Barrier) error {
 
 // Throttle stops the sources until the next barrier.
 func (g *Graph) Throttle() { g.throttled.Store(true) }
-
-// Behind reports whether any source is working through a backlog.
-func (g *Graph) Behind() bool {
-	for _, j := range g.jobs {
-		if slices.ContainsFunc(j.sources, func(a *actor) bool { return a.behind.Load() }) {
-			return true
-		}
-	}
-	return false
-}
 
 // Failed is closed when an actor has failed. Err then says how.
 func (g *Graph) Failed() <-chan struct{} { return g.ctx.Done() }

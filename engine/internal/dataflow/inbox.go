@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -18,11 +19,22 @@ import (
 // is not queued behind much.
 const edgeCredit = 1 << 20
 
+// unlimited is the credit for a batch whose sender, on another node, has kept the count.
+const unlimited = math.MaxInt
+
 // parcel is a batch that an edge owns. It goes back to the sender for reuse, so
 // a busy edge allocates nothing.
 type parcel struct {
 	*batch.Batch
 	charged int
+	// sent is its size in a frame, if it came in one.
+	sent int
+}
+
+func (p *parcel) chargeTo(account *budget.Account) bool {
+	grown := p.Capacity() - p.charged
+	p.charged += grown
+	return account.Add(int64(grown))
 }
 
 // message is a parcel or a barrier.
@@ -51,6 +63,9 @@ type edge struct {
 	// sink is set if the edge brings a sink's rows to a table, and since is then the epoch of its first barrier.
 	sink  plan.RelationID
 	since barrier.Epoch
+	// afar is set if the sender is on another node, and filled once that has sent data in the epoch.
+	afar   *afar
+	filled bool
 
 	// These are guarded by to.mu.
 	queue  []message
@@ -174,12 +189,7 @@ func (in *inbox) wait(ctx context.Context, ready <-chan struct{}) (isReady bool,
 	}
 }
 
-// charge brings the budget up to date with p, and reports whether the pool has room.
-func (e *edge) charge(p *parcel) bool {
-	grown := p.Capacity() - p.charged
-	p.charged += grown
-	return e.to.account.Add(int64(grown))
-}
+func (e *edge) charge(p *parcel) bool { return p.chargeTo(e.to.account) }
 
 // send queues p once there is credit. When memory is short there is credit for
 // one batch only.
@@ -191,11 +201,17 @@ func (e *edge) send(ctx context.Context, p *parcel) error {
 	if e.offer(p, credit) {
 		return nil
 	}
-	defer in.registry.End(in.registry.Begin(waits.Wait{Waiter: e.sender, Kind: "backpressure", Object: "exchange", Holders: waits.Fixed(in.owner)}))
-	defer e.stall.begin()()
-	for !e.offer(p, credit) {
+	return awaitCredit(ctx, in.registry, waits.Wait{Waiter: e.sender, Holders: waits.Fixed(in.owner)}, e.stall, e.credited, func() bool { return e.offer(p, credit) })
+}
+
+// awaitCredit shows a wait as backpressure, until admitted says that it is over.
+func awaitCredit(ctx context.Context, registry *waits.Registry, w waits.Wait, s stall, credited <-chan struct{}, admitted func() bool) error {
+	w.Kind, w.Object = "backpressure", "exchange"
+	defer registry.End(registry.Begin(w))
+	defer s.begin()()
+	for !admitted() {
 		select {
-		case <-e.credited:
+		case <-credited:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -215,28 +231,33 @@ func (e *edge) offer(p *parcel, credit int) bool {
 	return true
 }
 
-func (e *edge) sendBarrier(m message) {
+func (e *edge) sendBarrier(m message) error {
 	e.to.mu.Lock()
 	defer e.to.mu.Unlock()
 	e.queue = append(e.queue, m)
 	signal(e.to.arrived)
+	return nil
 }
 
 // done returns a parcel that the receiver has finished with, and its credit.
-func (e *edge) done(p *parcel) {
+func (e *edge) done(p *parcel) error {
 	p.Reset()
 	e.to.mu.Lock()
-	defer e.to.mu.Unlock()
 	e.inUse -= p.charged
-	if e.to.account.Add(0) && p.charged <= edgeCredit {
+	sent, roomy := p.sent, e.to.account.Add(0)
+	if roomy && p.charged <= edgeCredit {
 		e.spares = append(e.spares, p)
 	} else {
 		e.to.account.Add(-int64(p.charged))
 	}
+	e.to.mu.Unlock()
+	if e.afar != nil {
+		return frame{edge: e.afar.id, kind: creditFrame, flag: roomy, number: uint64(sent)}.send(e.afar.line, nil)
+	}
 	signal(e.credited)
+	return nil
 }
 
-// spare returns an empty parcel for reuse, or nil.
 func (e *edge) spare() *parcel {
 	e.to.mu.Lock()
 	defer e.to.mu.Unlock()
@@ -249,7 +270,6 @@ func (e *edge) spare() *parcel {
 	return p
 }
 
-// shrink frees the spare parcels of an edge that has gone quiet.
 func (e *edge) shrink() {
 	for p := e.spare(); p != nil; p = e.spare() {
 		e.to.account.Add(-int64(p.charged))

@@ -29,36 +29,35 @@ type output struct {
 	// sweeper, if set, is the column in which a NULL sends a row down every lane.
 	sweeper *int
 	lanes   []lane
+	laneOf  [storage.VnodeCount]uint8
 	view    batch.Batch
 }
 
+// link is the sending end of an edge: that itself, or a conduit to another node.
+type link interface {
+	// spare returns an empty parcel for reuse, or nil.
+	spare() *parcel
+	// charge brings the budget up to date with p, and reports whether the pool has room.
+	charge(p *parcel) bool
+	// send passes p on once there is credit.
+	send(ctx context.Context, p *parcel) error
+	sendBarrier(m message) error
+	// shrink frees the spare parcels of an edge that has gone quiet.
+	shrink()
+}
+
 type lane struct {
-	edge    *edge
+	link    link
 	pending *parcel
 	rows    []int32
 	used    bool // in this epoch
 }
 
-// ownerOf returns which of a fragment's actors owns a vnode. Dealing vnodes out
-// in turn spreads a topic's partitions, which take the first few, evenly too.
-func ownerOf(v storage.Vnode, actors int) int { return int(v) % actors }
-
-func vnodesOf(actor, actors int) storage.Vnodes {
-	var owned storage.Vnodes
-	for v := range storage.AllVnodes.All() {
-		if ownerOf(v, actors) == actor {
-			owned |= 1 << v
-		}
-	}
-	return owned
-}
-
 // Emit implements operators.Output.
 func (o *output) Emit(b *batch.Batch) error {
-	if o.columns != nil {
+	if o.route(b); o.columns != nil {
 		b = o.view.Select(b, o.columns)
 	}
-	o.route(b)
 	rowSize := b.Size() / b.Len()
 	for i := range o.lanes {
 		l := &o.lanes[i]
@@ -71,13 +70,13 @@ func (o *output) Emit(b *batch.Batch) error {
 			}
 		}
 		if l.pending == nil {
-			if l.pending = l.edge.spare(); l.pending == nil {
+			if l.pending = l.link.spare(); l.pending == nil {
 				l.pending = &parcel{Batch: batch.New(o.types)}
 			}
 		}
 		l.pending.AppendRows(b, l.rows)
 		l.rows, l.used = l.rows[:0], true
-		if !l.edge.charge(l.pending) || l.pending.Full() {
+		if !l.link.charge(l.pending) || l.pending.Full() {
 			if err := l.send(o.ctx); err != nil {
 				return err
 			}
@@ -97,10 +96,6 @@ func (o *output) route(b *batch.Batch) {
 		}
 		return
 	}
-	var laneOf [storage.VnodeCount]*lane
-	for v := range laneOf {
-		laneOf[v] = &o.lanes[ownerOf(storage.Vnode(v), len(o.lanes))]
-	}
 	sweeps := o.sweeper != nil && b.Columns[*o.sweeper].MayHaveNulls()
 	defer o.hasher.Release()
 	for row, hash := range o.hasher.Hash(b) {
@@ -110,7 +105,7 @@ func (o *output) route(b *batch.Batch) {
 			}
 			continue
 		}
-		l := laneOf[storage.VnodeOf(hash)]
+		l := &o.lanes[o.laneOf[storage.VnodeOf(hash)]]
 		l.rows = append(l.rows, int32(row))
 	}
 }
@@ -118,7 +113,7 @@ func (o *output) route(b *batch.Batch) {
 func (l *lane) send(ctx context.Context) error {
 	p := l.pending
 	l.pending = nil
-	return l.edge.send(ctx, p)
+	return l.link.send(ctx, p)
 }
 
 // forward sends what is left of the epoch, and then its barrier, on every edge.
@@ -131,10 +126,12 @@ func (o *output) forward(m message) error {
 			}
 		}
 		if !l.used {
-			l.edge.shrink()
+			l.link.shrink()
 		}
 		l.used = false
-		l.edge.sendBarrier(m)
+		if err := l.link.sendBarrier(m); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -57,6 +57,26 @@ type Reading struct {
 	Load      Load
 	BlockedBy map[plan.RelationID]float64
 	Actors    []ActorReading
+	// Processed counts the rows that have left its fragments.
+	Processed int64
+}
+
+// Plus adds the reading of the same relation on another node.
+func (r Reading) Plus(o Reading) Reading {
+	sum := Reading{
+		Work: r.Work.Plus(o.Work), Load: Load{max(r.Load.Busy, o.Load.Busy), max(r.Load.Blocked, o.Load.Blocked)},
+		Actors: slices.Concat(r.Actors, o.Actors), Processed: r.Processed + o.Processed,
+		RowsFrom: map[plan.RelationID]int64{}, BlockedBy: map[plan.RelationID]float64{},
+	}
+	for _, part := range []Reading{r, o} {
+		for id, rows := range part.RowsFrom {
+			sum.RowsFrom[id] += rows
+		}
+		for id, share := range part.BlockedBy {
+			sum.BlockedBy[id] = max(sum.BlockedBy[id], share)
+		}
+	}
+	return sum
 }
 
 // Read describes a relation as of now, whether or not its actors are in the middle of a batch.
@@ -68,7 +88,7 @@ func (p *Progress) Read(id plan.RelationID) Reading {
 	l := found.(*ledger)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := Reading{Work: l.retired.Work, RowsFrom: map[plan.RelationID]int64{}, BlockedBy: map[plan.RelationID]float64{}}
+	r := Reading{Work: l.retired.Work, Processed: p.Rows(id), RowsFrom: map[plan.RelationID]int64{}, BlockedBy: map[plan.RelationID]float64{}}
 	maps.Copy(r.RowsFrom, l.retired.RowsFrom)
 	positions := map[*plan.Node]int{nil: Connector}
 	for _, m := range l.meters {

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"context"
 	"slices"
 
 	"github.com/weirdb/weir/operators"
@@ -10,6 +11,16 @@ import (
 	"github.com/weirdb/weir/storage"
 	"github.com/weirdb/weir/storage/codec"
 )
+
+// Staged is a Write, on this node or another.
+type Staged interface {
+	// Target returns the table as it was when the rows were staged.
+	Target() *catalog.Relation
+	// Len returns how many ids its new rows need.
+	Len() int64
+	// Replay adds the changes to rows, which it drains when full. The ids of new rows count from first.
+	Replay(ctx context.Context, first types.ID, rows *batch.Batch, out operators.Output) error
+}
 
 // Write is one transaction's changes to a table, staged before they enter the
 // graph, so that a transaction which fails halfway has changed nothing. It spills
@@ -47,9 +58,20 @@ func NewWrite(shard *storage.Shard, table *catalog.Relation, maxRow int) *Write 
 	return &Write{Table: table, maxRow: maxRow, shard: shard, log: shard.Table(0), rows: codec.WholeRows(table.Types())}
 }
 
-// Fits reports whether the staged rows still suit the table as it is now defined.
-func (w *Write) Fits(now *catalog.Relation) bool {
-	return slices.Equal(w.Table.Key, now.Key) && slices.EqualFunc(w.Table.Columns, now.Columns, func(a, b catalog.Column) bool {
+// Target implements Staged.
+func (w *Write) Target() *catalog.Relation { return w.Table }
+
+// Len implements Staged.
+func (w *Write) Len() int64 { return w.end }
+
+// Replay implements Staged.
+func (w *Write) Replay(_ context.Context, first types.ID, rows *batch.Batch, out operators.Output) error {
+	return w.emit(0, first, rows, out)
+}
+
+// Fits reports whether staged rows still suit their table as it is now defined.
+func Fits(w Staged, now *catalog.Relation) bool {
+	return slices.Equal(w.Target().Key, now.Key) && slices.EqualFunc(w.Target().Columns, now.Columns, func(a, b catalog.Column) bool {
 		return a.ID == b.ID && a.Type == b.Type && a.NotNull == b.NotNull
 	})
 }

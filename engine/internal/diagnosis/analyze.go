@@ -21,7 +21,7 @@ const sampleTime = time.Second
 // its verdict. It holds no snapshot meanwhile.
 func Analyze(ctx context.Context, db *database.DB, user catalog.Subject, r *catalog.Relation) ([]string, error) {
 	v := db.Pin()
-	first := New(db, v)
+	first := Across(ctx, db, v)
 	for _, of := range append(inputs(v.Catalog, r), r) {
 		first.Reading(of)
 	}
@@ -38,7 +38,7 @@ func Analyze(ctx context.Context, db *database.DB, user catalog.Subject, r *cata
 	if now == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "%s has been dropped", r)
 	}
-	a := analysis{Survey: New(db, v), before: first.readings, elapsed: time.Since(began)}
+	a := analysis{Survey: Across(ctx, db, v), before: first.readings, elapsed: time.Since(began)}
 	summary, err := a.summary(user, now)
 	return append(a.plan(now), summary...), err
 }

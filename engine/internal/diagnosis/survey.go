@@ -5,6 +5,7 @@ package diagnosis
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -41,15 +42,20 @@ func New(db *database.DB, v *database.Version) *Survey {
 	}
 }
 
-// Reading returns the work of a relation's actors. A source's rows are those that it has decoded.
+// Across is New for the actors of all the nodes that answer. New sees those of this one.
+func Across(ctx context.Context, db *database.DB, v *database.Version) *Survey {
+	s := New(db, v)
+	if c := db.Cluster(); c != nil {
+		s.readings = c.Readings(ctx)
+	}
+	return s
+}
+
+// Reading returns the work of a relation's actors.
 func (s *Survey) Reading(r *catalog.Relation) dataflow.Reading {
 	reading, ok := s.readings[r.ID]
 	if !ok {
-		reading = s.db.Progress.Read(r.ID)
-		if c, ok := s.db.Connector(r); ok && r.Plan == nil {
-			reading.Work.RowsIn = c.Rows()
-			reading.Work.RowsOut = reading.Work.RowsIn
-		}
+		reading = s.db.Reading(r)
 		s.readings[r.ID] = reading
 	}
 	return reading

@@ -26,12 +26,14 @@ import (
 	"github.com/weirdb/weir/storage/budget"
 )
 
-// Options configure a DB. SecretKeys is optional.
+// Options configure a DB. SecretKeys and Complete are optional.
 type Options struct {
 	Memory     int64
 	Clock      func() time.Time
 	Logger     *slog.Logger
 	SecretKeys []string
+	// Complete, if set, adds to the store before it is read.
+	Complete func(*storage.Store) error
 }
 
 // DB is an open store, and the state of its last commit.
@@ -53,6 +55,11 @@ func With(dir string, o Options, use func(*DB) error) (err error) {
 	if d.store, err = storage.Open(dir, storage.Options{Budget: d.budget, Brief: true, Logger: o.Logger}); err != nil {
 		return err
 	}
+	if o.Complete != nil {
+		if err := o.Complete(d.store); err != nil {
+			return errors.Join(err, d.store.Close())
+		}
+	}
 	d.snapshot = d.store.Snapshot()
 	if d.State, err = metadata.Load(d.snapshot); err == nil {
 		err = use(d)
@@ -70,10 +77,14 @@ func (d *DB) Adopt(backupID string) (lineage string, err error) {
 	record.Epoch++
 	record.Modes = metadata.Modes{Paused: true, Lineage: backup.NewLineage(), RestoredFrom: backupID, Backups: metadata.BackupModes{Paused: true}}
 	if _, err = metadata.Seal(d.store, record, d.Catalog, holdGroups(holdSinks(d.State))); err == nil {
-		_, err = d.store.Commit(record.Epoch, nil)
+		_, err = d.store.Commit(record.Epoch, []plan.TableID{metadata.StampTable})
 	}
+	d.Record = record
 	return record.Lineage, err
 }
+
+// Store returns the store, to be read.
+func (d *DB) Store() *storage.Store { return d.store }
 
 // Outlook asks a relation's brokers what reading would meet: so many offsets, or a reason
 // that it cannot go on.

@@ -67,6 +67,16 @@ func Open(dir string, keys []string) (*Keyring, error) {
 	return k, err
 }
 
+// Shared returns the keyring of a cluster's node, in which the cluster's key takes the place of the directory's.
+func Shared(keys []string, cluster string) *Keyring {
+	k := &Keyring{Supplied: len(keys) > 0}
+	for _, key := range keys {
+		k.add([]byte(key))
+	}
+	k.add([]byte(cluster))
+	return k
+}
+
 // add cannot fail, since the lengths are fixed.
 func (k *Keyring) add(material []byte) {
 	key, _ := hkdf.Key(sha256.New, material, nil, "weir credentials", 32)

@@ -23,6 +23,8 @@ const (
 	functionTable plan.TableID = 8  // each catalog.Function, by a hash of its signature
 	schemaTable   plan.TableID = 9  // one list of catalog.Schema, once that has been changed
 	accessTable   plan.TableID = 15 // one catalog.Access, likewise
+	// StampTable has a key in each vnode, on the nodes of a cluster. It is not JSON.
+	StampTable plan.TableID = 14
 
 	// ReservedIDs is the last id that no relation or table of a user's gets.
 	ReservedIDs = 15
@@ -80,8 +82,9 @@ func Load(snapshot *storage.Snapshot) (State, error) {
 	}
 	var relations []*catalog.Relation
 	err = snapshot.Each(catalogTable, func(_ storage.Key, stored []byte) error {
-		relations = append(relations, &catalog.Relation{Schema: catalog.Public})
-		return json.Unmarshal(stored, relations[len(relations)-1])
+		r, err := decodeRelation(stored)
+		relations = append(relations, r)
+		return err
 	})
 	if err != nil {
 		return State{}, fmt.Errorf("reading the catalog: %w", err)
@@ -102,7 +105,7 @@ func Load(snapshot *storage.Snapshot) (State, error) {
 func Seal(store *storage.Store, record Record, before, after *catalog.Catalog) (dropped []plan.TableID, err error) {
 	shard := store.NewShard("catalog", 1<<0)
 	defer shard.Close()
-	if err := putJSON(shard.Table(epochTable), storage.Key{}.Start(0), record); err != nil {
+	if err := StoreRecord(shard, record); err != nil {
 		return nil, err
 	}
 	if before != after {
@@ -136,15 +139,33 @@ func Seal(store *storage.Store, record Record, before, after *catalog.Catalog) (
 				return nil, err
 			}
 		}
-		kept := tablesOf(after)
-		for id := range tablesOf(before) {
-			if !kept[id] {
-				dropped = append(dropped, id)
-			}
-		}
 	}
 	shard.Seal(record.Epoch)
-	return dropped, nil
+	return Dropped(before, after), nil
+}
+
+// Dropped returns the tables that the relations of one catalog own, and those of a later one do not.
+func Dropped(before, after *catalog.Catalog) (dropped []plan.TableID) {
+	if before == after {
+		return nil
+	}
+	kept := tablesOf(after)
+	for id := range tablesOf(before) {
+		if !kept[id] {
+			dropped = append(dropped, id)
+		}
+	}
+	return dropped
+}
+
+// StoreRecord writes a record through a shard that has vnode 0.
+func StoreRecord(shard *storage.Shard, record Record) error {
+	return putJSON(shard.Table(epochTable), storage.Key{}.Start(0), record)
+}
+
+func decodeRelation(stored []byte) (*catalog.Relation, error) {
+	r := &catalog.Relation{Schema: catalog.Public}
+	return r, json.Unmarshal(stored, r)
 }
 
 func tablesOf(c *catalog.Catalog) map[plan.TableID]bool {

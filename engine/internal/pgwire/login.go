@@ -39,6 +39,9 @@ func (c *conn) encrypt() error {
 // authenticate returns nil once the client has proved to be the user, or need not.
 func (c *conn) authenticate(user string) error {
 	door := c.server.door
+	if err := door.Check(); err != nil {
+		return err
+	}
 	if door.Certificate != nil && c.certificate == nil && !access.IsLocal(c.socket.RemoteAddr()) {
 		return sqlerr.New(sqlerr.InvalidAuthorization, "the server accepts other machines only over TLS").WithHint("Connect with sslmode=verify-full.")
 	}

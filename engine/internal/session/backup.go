@@ -26,11 +26,7 @@ func (s *session) backup(ctx context.Context, b *stmt.Backup) (pgwire.Result, er
 	if err != nil {
 		return nil, err
 	}
-	var columns []types.Type
-	for _, f := range backupFields {
-		columns = append(columns, f.Type)
-	}
-	row := batch.New(columns)
+	row := batch.New(typesOf(backupFields))
 	row.Ops = append(row.Ops, batch.Insert)
 	row.Columns[0].AppendRaw([]byte(run.ID))
 	row.Columns[1].AppendRaw([]byte(run.Destination))

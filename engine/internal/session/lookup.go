@@ -1,6 +1,8 @@
 package session
 
 import (
+	"context"
+
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/operators"
@@ -40,7 +42,7 @@ func (s statement) remember(c *catalog.Catalog, q *stmt.Query, params []types.Va
 
 // lookUp runs the statement as it is remembered. It returns no result if it has to be bound:
 // also within a transaction, which may have writes, and where staleness is bounded.
-func (s statement) lookUp(v *database.Version, params []types.Value) (pgwire.Result, error) {
+func (s statement) lookUp(ctx context.Context, v *database.Version, params []types.Value) (pgwire.Result, error) {
 	l := s.lookup
 	if l.reader == nil || l.catalog != v.Catalog || l.searchPath != s.values[searchPath] || s.block != nil || s.values[maxStaleness] != "0" {
 		return nil, nil
@@ -51,7 +53,7 @@ func (s statement) lookUp(v *database.Version, params []types.Value) (pgwire.Res
 			return nil, nil
 		}
 	}
-	row, err := l.reader.Read(v.Snapshot, key)
+	row, err := l.reader.Read(v.Snapshot.Within(ctx), key)
 	if err != nil {
 		return nil, err
 	}

@@ -59,11 +59,7 @@ func (r *rows) Close() {
 
 // spool returns all the rows that produce emits. The caller closes it.
 func (s *session) spool(fields []types.Field, produce func(operators.Output) error) (*query.Spool, error) {
-	of := make([]types.Type, len(fields))
-	for i, f := range fields {
-		of[i] = f.Type
-	}
-	spool := query.NewSpool(s.db.Store.NewTemporary(s.name).Within(s.scratch), of)
+	spool := query.NewSpool(s.db.Store.NewTemporary(s.name).Within(s.scratch), typesOf(fields))
 	if err := produce(spool); err != nil {
 		spool.Close()
 		return nil, err

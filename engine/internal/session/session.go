@@ -2,6 +2,7 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/sql/catalog"
@@ -28,17 +30,32 @@ type Backend struct {
 	DB        *database.DB
 	admission *query.Admission
 	sessions  atomic.Uint64
-	// lastLeftover is the number of the last temporary schema that was found at the start.
-	lastLeftover uint64
+	// lastTemporary is below the number of any temporary schema of this process, and above any other's.
+	lastTemporary uint64
+	// place ends the names of its sessions, in a cluster.
+	place string
 }
 
 // NewBackend returns the Backend of a database.
 func NewBackend(db *database.DB) *Backend {
-	return &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits), lastLeftover: dropLeftovers(db)}
+	b := &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits)}
+	if c := db.Cluster(); c != nil {
+		name, birth := c.Self()
+		b.place, b.lastTemporary = " on "+name, uint64(birth)<<birthShift
+	} else {
+		b.lastTemporary = dropLeftovers(db)
+	}
+	return b
 }
 
-// Catalog returns that of the latest commit.
-func (b *Backend) Catalog() *catalog.Catalog { return latest(b.DB) }
+// Catalog returns that of the latest commit. A node that cannot find out which that is goes by
+// its own, so that one can log in and see what is wrong. No statement reads data on those terms.
+func (b *Backend) Catalog() *catalog.Catalog {
+	if c := b.DB.Cluster(); c != nil {
+		_ = c.Confirm(context.Background()) // it has a deadline of its own
+	}
+	return latest(b.DB)
+}
 
 // session belongs to one goroutine.
 type session struct {
@@ -68,6 +85,10 @@ type session struct {
 	declared int
 	// copying is set while a COPY waits for the client's data.
 	copying bool
+	// standsIn is set if it runs an errand for a session on another node.
+	standsIn bool
+	// contents is then that errand's.
+	contents dataflow.Staged
 }
 
 // Connect implements pgwire.Backend.
@@ -81,8 +102,8 @@ func (b *Backend) Connect(user, name string, startup map[string]string, client p
 		return nil, err
 	}
 	number := b.sessions.Add(1)
-	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d", number), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
-	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastLeftover+number)
+	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d%s", number, b.place), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
+	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastTemporary+number)
 	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
 	for _, setting := range settings {
 		s.assign(setting, setting.initial)
@@ -119,7 +140,7 @@ func (s *session) Close() {
 	}
 	s.closeCursors(everyCursor)
 	if s.hasTemporary {
-		sweep(s.db, s.name, s.temporary)
+		sweep(s.db, s.dropTemporary)
 	}
 }
 

@@ -37,7 +37,7 @@ func (s statement) context(ctx context.Context, v *database.Version, rights *cat
 	return binder.Context{
 		Catalog: v.Catalog, Latest: rights, System: systemRelation, SystemFunctions: view.Functions, Temporary: s.temporary, Now: v.Now,
 		User: s.user, Database: Database, Version: versionBanner, SearchPath: view.SearchPath,
-		Params: params, Prepared: s.prepared, Show: s.setting, Phases: s.phases(), Notice: s.notice, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
+		Params: params, Prepared: s.prepared, Show: s.setting, Phases: s.phases(), Notice: s.noticeOfBinding, Setting: expr.Setting{Zone: s.Zone(), Statement: ctx},
 		Derive: func(r *catalog.Relation) ([]types.Field, error) { return s.db.Derive(ctx, r) },
 		Seal:   s.db.Keys.Seal, LocalKey: !s.db.Keys.Supplied,
 	}
@@ -53,21 +53,18 @@ func (s *session) prepared(name string) (*parser.Statement, []types.Type, error)
 
 // Describe implements pgwire.Statement.
 func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types.Type, []types.Field, error) {
-	v := s.pin()
-	defer v.Release()
-	rights, err := s.identify(v)
-	if err != nil {
+	if err := s.confirm(ctx); err != nil {
 		return nil, nil, err
 	}
-	params, bound, err := binder.Describe(s.parsed, s.context(ctx, v, rights, nil), declared)
+	v := s.pin()
+	defer v.Release()
+	params, bound, err := s.describe(ctx, v, declared)
 	if err := cmp.Or(s.checkFailed(bound), err); err != nil {
 		return nil, nil, err
 	}
 	switch b := bound.(type) {
-	case *stmt.Backup:
-		return params, backupFields, nil
-	case *stmt.Analyze:
-		return params, planListing(nil).fields, nil
+	case *stmt.Backup, *stmt.Analyze:
+		return params, ownFields(b), nil
 	case *stmt.Fetch:
 		if !b.Move {
 			return params, s.Cursor(b.Name), nil
@@ -78,6 +75,22 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 		return params, stmt.Fields(bound), err
 	}
 	return params, shown.fields, nil
+}
+
+// ownFields returns the columns of BACKUP or of EXPLAIN ANALYZE.
+func ownFields(bound stmt.Statement) []types.Field {
+	if _, ok := bound.(*stmt.Backup); ok {
+		return backupFields
+	}
+	return planListing(nil).fields
+}
+
+func (s statement) describe(ctx context.Context, v *database.Version, declared []types.Type) ([]types.Type, stmt.Statement, error) {
+	rights, err := s.identify(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	return binder.Describe(s.parsed, s.context(ctx, v, rights, nil), declared)
 }
 
 func (s statement) execute(ctx context.Context, params []types.Value) (pgwire.Result, error) {
@@ -105,9 +118,14 @@ func once(err error) error {
 }
 
 func (s statement) attempt(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, error) {
+	if err := s.confirm(ctx); err != nil {
+		return nil, err
+	}
 	result, bound, err := s.read(ctx, params, began)
 	if result != nil || err != nil {
 		return result, err
+	} else if s.cluster() != nil && forLeader(bound) {
+		return s.delegate(ctx, bound, params)
 	}
 	switch b := bound.(type) {
 	case *stmt.Write:
@@ -122,7 +140,9 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 	case *stmt.Fetch:
 		return s.fetch(ctx, b)
 	case *stmt.Subscribe:
-		return nil, s.watch(ctx, b.Create)
+		return s.watch(ctx, b.Create)
+	case *stmt.Drain:
+		return done("ALTER NODE"), s.drain(ctx, b)
 	case *stmt.Backup:
 		return s.backup(ctx, b)
 	case *stmt.Analyze:
@@ -130,7 +150,10 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 	}
 	tag, err := s.control(ctx, bound)
 	if tag == "" {
-		tag, err = s.define(ctx, bound)
+		err = s.define(bound, func() (err error) {
+			tag, err = s.command(ctx, bound)
+			return err
+		})
 	}
 	if err != nil {
 		return nil, err
@@ -143,7 +166,7 @@ func (s statement) attempt(ctx context.Context, params []types.Value, began time
 func (s statement) read(ctx context.Context, params []types.Value, began time.Time) (pgwire.Result, stmt.Statement, error) {
 	v := s.pin()
 	defer v.Release()
-	if result, err := s.lookUp(v, params); result != nil || err != nil {
+	if result, err := s.lookUp(ctx, v, params); result != nil || err != nil {
 		return result, nil, err
 	}
 	rights, err := s.identify(v)
@@ -219,8 +242,8 @@ func (s *session) run(ctx context.Context, v *database.Version, root *plan.Node,
 func (s *session) inputs(ctx context.Context, v *database.Version) query.Inputs {
 	return query.Inputs{
 		By: &s.applicant, LockTimeout: time.Duration(s.amount(lockTimeout, durations)),
-		Store: s.db.Store, Scratch: s.scratch, Catalog: v.Catalog, Snapshot: v.Snapshot, RowsRead: &s.db.RowsRead,
-		System: s.scanSystem(v),
+		Store: s.db.Store, Scratch: s.scratch, Catalog: v.Catalog, Snapshot: v.Snapshot.Within(ctx), RowsRead: &s.db.RowsRead,
+		System: s.scanSystem(ctx, v),
 		Topic: func(source *catalog.Relation, env operators.Env, columns []int, out operators.Output) error {
 			env.Now = func() int64 { return v.Now }
 			leftOut, err := s.db.Peek(ctx, s.name, source, env, columns, out)
@@ -291,7 +314,7 @@ func (s *session) discard(ctx context.Context) error {
 	s.closeCursors(everyCursor)
 	s.restore(s.initial)
 	s.restoreLoose(s.initial)
-	return cmp.Or(s.client.Deallocate(""), dropTemporary(ctx, s.db, s.name, s.temporary))
+	return cmp.Or(s.client.Deallocate(""), s.dropTemporary(ctx))
 }
 
 // command runs a statement that changes the catalog or how the database runs, and returns its tag.
@@ -355,18 +378,31 @@ func (s *session) createFilled(ctx context.Context, b *stmt.CreateFilled) (tag s
 	if err := s.provideSchema(ctx, b.Relation); err != nil {
 		return "", err
 	}
-	st := &stager{Write: &stmt.Write{Verb: stmt.Insert, Table: b.Relation}}
-	err = s.db.CreateFilled(ctx, s.caller(), b.Relation, func(v *database.Version, w *dataflow.Write) error {
-		if err := s.caller().Unchanged(v.Catalog, b.Rows); err != nil {
-			return err
+	var contents dataflow.Staged
+	err = s.db.CreateFilled(ctx, s.caller(), b.Relation, func() (dataflow.Staged, func(), error) {
+		if !s.standsIn {
+			w, err := s.fill(ctx, b)
+			contents = w
+			return w, w.Close, err
+		} else if s.contents == nil || !dataflow.Fits(s.contents, b.Relation) {
+			return nil, nil, sqlerr.From(fmt.Errorf("on its way to the leader, %w", database.ErrOutdated))
 		}
-		st.to = w
-		return s.run(ctx, v, b.Rows, st)
+		contents = s.contents
+		return contents, nil, nil
 	})
 	if err != nil {
 		return "CREATE TABLE AS", s.unlessExists(&b.Create, err)
 	}
-	return fmt.Sprintf("SELECT %d", st.count), nil
+	return fmt.Sprintf("SELECT %d", contents.Len()), nil
+}
+
+func (s *session) fill(ctx context.Context, b *stmt.CreateFilled) (*dataflow.Write, error) {
+	return s.db.Fill(s.caller(), b.Relation, func(v *database.Version, w *dataflow.Write) error {
+		if err := s.caller().Unchanged(v.Catalog, b.Rows); err != nil {
+			return err
+		}
+		return s.run(ctx, v, b.Rows, &stager{Write: &stmt.Write{Verb: stmt.Insert, Table: b.Relation}, to: w})
+	})
 }
 
 // unlessExists applies IF NOT EXISTS to the outcome of a CREATE.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/engine/internal/database"
+	"github.com/weirdb/weir/engine/internal/pgwire"
 	"github.com/weirdb/weir/engine/internal/query"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/operators/outbox"
@@ -40,17 +41,17 @@ func (s *session) subscribe(ctx context.Context, v *database.Version, b *stmt.Su
 	return err
 }
 
-// watch makes the session's own subscription, and has the statement bound again.
-func (s *session) watch(ctx context.Context, b *stmt.Create) error {
+// watch makes the session's own subscription, and has the statement bound again where its client is.
+func (s *session) watch(ctx context.Context, b *stmt.Create) (pgwire.Result, error) {
 	if err := s.provideSchema(ctx, b.Relation); err != nil {
-		return err
+		return nil, err
 	}
 	by := s.caller()
 	by.Background = false
-	if err := s.db.Create(ctx, by, b.Relation); err != nil {
-		return err
+	if err := s.db.Create(ctx, by, b.Relation); err != nil || s.standsIn {
+		return done(""), err
 	}
-	return database.ErrOutdated
+	return nil, database.ErrOutdated
 }
 
 // refill gives a subscription cursor the rows that a FETCH asks for, as far as there are any.

@@ -31,20 +31,33 @@ func dropLeftovers(db *database.DB) (highest uint64) {
 			names, highest = append(names, schema.Name), max(highest, n)
 		}
 	}
-	sweep(db, "start", names...)
+	sweep(db, func(ctx context.Context) error { return dropSchemas(ctx, db, "start", names...) })
 	return highest
 }
 
 // sweep drops temporary schemas whose sessions have ended.
-func sweep(db *database.DB, by string, names ...string) {
+func sweep(db *database.DB, drop func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
 	defer cancel()
-	if err := dropTemporary(ctx, db, by, names...); err != nil && !errors.Is(err, database.ErrClosed) {
-		db.Logger().Warn("temporary tables stay until the next start", "schemas", names, "error", err)
+	if err := drop(ctx); err != nil && !errors.Is(err, database.ErrClosed) {
+		db.Logger().Warn("temporary tables stay until the next start", "error", err)
 	}
 }
 
-func dropTemporary(ctx context.Context, db *database.DB, by string, names ...string) error {
+// dropTemporary drops the session's temporary schema, if it has one.
+func (s *session) dropTemporary(ctx context.Context) error {
+	c, e := s.cluster(), s.errand()
+	if c == nil {
+		return dropSchemas(ctx, s.db, s.name, s.temporary)
+	} else if !s.hasTemporary {
+		return nil
+	}
+	e.Sweep = true
+	_, err := c.Delegate(ctx, "", e, database.Replies{})
+	return err
+}
+
+func dropSchemas(ctx context.Context, db *database.DB, by string, names ...string) error {
 	c := latest(db)
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.HasSchema(name) })
 	_, err := db.DropSchemas(ctx, database.Caller{Name: by, Bound: c, Notice: func(sqlerr.Notice) {}}, names, true)

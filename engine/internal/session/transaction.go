@@ -154,19 +154,19 @@ func (s *session) followDefaults() {
 }
 
 // define runs DDL, which is no part of a transaction.
-func (s *session) define(ctx context.Context, bound stmt.Statement) (tag string, err error) {
+func (s *session) define(bound stmt.Statement, run func() error) error {
 	if err := s.checkWritable("DDL"); err != nil {
-		return "", err
+		return err
 	}
-	if tag, err = s.command(ctx, bound); err != nil || s.block == nil {
-		return tag, err
+	if err := run(); err != nil || s.block == nil {
+		return err
 	}
 	s.noticef("the statement has taken effect at once, and ROLLBACK will not undo it")
 	switch bound.(type) {
 	case *stmt.Drop, *stmt.DropSchemas:
 		s.block.writes.ForgetDropped(s.bound)
 	}
-	return tag, nil
+	return nil
 }
 
 func (s *session) transaction(ctx context.Context, t *stmt.Transaction) (tag string, err error) {

@@ -27,8 +27,10 @@ func (s *scan) addFlowing(r *catalog.Relation, row ...any) error {
 }
 
 func (s *scan) survey() *diagnosis.Survey {
-	if s.surveyed == nil {
+	if s.surveyed == nil && s.everyNode {
 		s.surveyed = diagnosis.New(s.db, s.Version)
+	} else if s.surveyed == nil {
+		s.surveyed = diagnosis.Across(s.ctx, s.db, s.Version)
 	}
 	return s.surveyed
 }

@@ -50,7 +50,7 @@ func relations(s *scan) error {
 		}
 		lag, through, err := s.freshness(r)
 		if err == nil {
-			err = s.addFlowing(r, r.Name, string(r.Kind), s.state(r), backfilled, failures.Count, failures.Note, r.SQL, s.db.Progress.Rows(working.ID), r.Suspended, lag, through, r.Schema)
+			err = s.addFlowing(r, r.Name, string(r.Kind), s.state(r), backfilled, failures.Count, failures.Note, r.SQL, s.survey().Reading(working).Processed, r.Suspended, lag, through, r.Schema)
 		}
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@
 package system
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ var views = map[string]view{
 	"sinks":             {"name text, connector text, state text, row_count int8, checksum int8, sent_changes int8, backlog_changes int8, backlog_bytes int8, last_error text, schema text, lag int8" + flowColumns, sinks},
 	"sources":           {"name text, topic text, state text, partitions int4, offsets text, lag int8, dead_letters int8, dead_letters_trimmed int8, last_error text, watermark text, watermark_partition int4, late_records int8, schema text, consumer_group text, group_error text" + flowColumns, sources},
 	"dependencies":      {"name text, kind text, schema text, input text, input_kind text, input_schema text, rows int8, backpressure float8", dependencies},
-	"operators":         {"relation text, actor text, line int4, operator text, rows_in int8, rows_out int8, busy_time interval, blocked_time interval, busy float8, backpressure float8, schema text", runningOperators},
+	"operators":         {"relation text, actor text, line int4, operator text, rows_in int8, rows_out int8, busy_time interval, blocked_time interval, busy float8, backpressure float8, schema text, node text", runningOperators},
 	"source_partitions": {"source text, partition int4, generation int8, next_offset int8, end_offset int8, lag int8, watermark text, idle bool, late_records int8, schema text", partitions},
 	"source_gaps":       {"source text, partition int4, kind text, from_offset int8, to_offset int8, recorded_at timestamptz, schema text", gaps},
 	"dead_letters":      {"source text, partition int4, offset int8, reason text, raw bytea, length int8, generation int8, recorded_at timestamptz, schema text", deadLetters},
@@ -41,8 +42,9 @@ var views = map[string]view{
 	"backups":           {"id text, destination text, state text, started_at timestamptz, finished_at timestamptz, epoch int8, files int8, bytes int8, done_bytes int8, copied_bytes int8, commit_stall interval, error text", backups},
 	"database":          {"lineage text, restored_from text, state text, backup_schedule text, last_backup text, last_backup_at timestamptz", identity},
 	"budget":            {"name text, bytes int8, limit_bytes int8", shares},
-	"memory":            {"pool text, owner text, bytes int8, pool_limit int8", memory},
-	"waits":             {"waiter text, kind text, object text, holder text, since timestamptz, age interval", blocked},
+	"nodes":             {"name text, state text, incarnation int8, address text, leader bool, vnode_count int4, vnodes text, epoch int8, fetched_bytes int8, bytes_to_fetch int8, detail text", nodes},
+	"memory":            {"pool text, owner text, bytes int8, pool_limit int8, node text", memory},
+	"waits":             {"waiter text, kind text, object text, holder text, since timestamptz, age interval, node text", blocked},
 }
 
 // Relation describes the view of that name, or returns nil.
@@ -70,8 +72,8 @@ func Relations() (all []*catalog.Relation) {
 
 // Scan emits the rows of a view, each followed by a row id. What is stored is read
 // from v, and so agrees with the other relations in the query.
-func Scan(db *database.DB, v *database.Version, user catalog.Subject, name string, out operators.Output) error {
-	s := &scan{db: db, Version: v, user: user, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
+func Scan(ctx context.Context, db *database.DB, v *database.Version, user catalog.Subject, name string, out operators.Output) error {
+	s := &scan{ctx: ctx, db: db, Version: v, everyNode: ScopeOf(name) == EveryNode, user: user, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
 	if err := views[name].rows(s); err != nil {
 		return err
 	}
@@ -82,7 +84,10 @@ func Scan(db *database.DB, v *database.Version, user catalog.Subject, name strin
 }
 
 type scan struct {
-	db *database.DB
+	ctx context.Context
+	// everyNode is set if each row ends with the name of this one.
+	everyNode bool
+	db        *database.DB
 	*database.Version
 	user  catalog.Subject
 	out   operators.Output
@@ -104,6 +109,10 @@ func (s *scan) readable() []*catalog.Relation {
 func (s *scan) add(row ...any) {
 	if s.err != nil {
 		return
+	}
+	node, birth := s.node()
+	if s.everyNode {
+		row = append(row, node)
 	}
 	for i, cell := range row {
 		switch c := s.rows.Columns[i]; v := cell.(type) {
@@ -133,7 +142,7 @@ func (s *scan) add(row ...any) {
 			panic(fmt.Sprintf("system: no column takes a %T", cell))
 		}
 	}
-	batch.Append(s.rows.Columns[len(row)], types.WrittenID(0, s.count))
+	batch.Append(s.rows.Columns[len(row)], types.WrittenID(uint64(birth), s.count))
 	s.rows.Ops, s.count = append(s.rows.Ops, batch.Insert), s.count+1
 	s.err = operators.DrainFull(s.rows, s.out)
 }

@@ -56,6 +56,12 @@ type TakeOver struct{ Sink *catalog.Relation }
 // Backup copies the last commit to a location, and returns a row that describes it.
 type Backup struct{ To string }
 
+// Drain moves the vnodes off a node, or with Resume lets it have some again.
+type Drain struct {
+	Node   string
+	Resume bool
+}
+
 // PauseBackups turns the backup schedule off, or with Resume on.
 type PauseBackups struct{ Resume bool }
 
@@ -77,5 +83,6 @@ func (*Steer) statement()        {}
 func (*TakeOver) statement()     {}
 func (*Backup) statement()       {}
 func (*PauseBackups) statement() {}
+func (*Drain) statement()        {}
 func (*Flush) statement()        {}
 func (*Needless) statement()     {}

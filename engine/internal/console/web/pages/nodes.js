@@ -1,6 +1,6 @@
 // The members of the cluster, with whatever columns weir.nodes has.
 
-import { Failure, numberOf, query } from "../data/api.js";
+import { numberOf, query } from "../data/api.js";
 import { poll } from "../data/poll.js";
 import { h, refresh } from "../dom.js";
 import { bytes } from "../format.js";
@@ -11,16 +11,13 @@ import { table } from "../widgets/table.js";
 /** @import { Page } from "../navigation.js" */
 /** @import { Field } from "../widgets/table.js" */
 
-const undefinedTable = "42P01";
-
 /** @returns {Page} */
 export function nodesPage() {
   const element = h("section", { class: "card" });
   /** @param {AbortSignal} signal */
   const load = async (signal) => refresh(element, ...describe((await query("SELECT * FROM weir.nodes ORDER BY 1", signal))[0]));
   /** @param {unknown} error */
-  const fail = (error) =>
-    refresh(element, ...(error instanceof Failure && error.report.code === undefinedTable ? describe([]) : [failure(error)]));
+  const fail = (error) => refresh(element, failure(error));
   return { element, show: (signal) => poll(signal, () => load(signal), fail) };
 }
 
