@@ -14,7 +14,10 @@ import (
 	"github.com/weirdb/weir/engine"
 )
 
-var queryCount = flag.Int("queries", 400, "how many queries the differential test generates")
+var (
+	queryCount     = flag.Int("queries", 400, "how many queries the differential test generates")
+	clusterQueries = flag.Int("cluster-queries", 100, "how many of them also run on three nodes")
+)
 
 // TestGeneratedQueriesEqualPostgreSQL is the differential test over random queries.
 func TestGeneratedQueriesEqualPostgreSQL(t *testing.T) {
@@ -31,8 +34,11 @@ func TestGeneratedQueriesEqualPostgreSQL(t *testing.T) {
 			for v := range viewsPerSeed {
 				views = append(views, namedQuery{fmt.Sprint("v", v), g.expand("query", setting{depth: 1 + v%3})})
 			}
-			d := newDifferential(t, seed, workload{tables: tables, views: views, steps: steps, mostRows: 12},
-				engine.Options{Parallelism: 1}, engine.Options{Parallelism: 3, SpillThreshold: tinySpill})
+			ways := []engine.Options{{Parallelism: 1}, {Parallelism: 3, SpillThreshold: tinySpill}}
+			if int(i)*viewsPerSeed < *clusterQueries {
+				ways = append(ways, onThreeNodes(t, engine.Options{Parallelism: 1}))
+			}
+			d := newDifferential(t, seed, workload{tables: tables, views: views, steps: steps, mostRows: 12}, ways...)
 			d.run()
 			for _, v := range views {
 				d.compare(v.query)

@@ -38,6 +38,7 @@ type Server struct {
 	t       testing.TB
 	flags   []string
 	log     *os.File // of all its processes, in turn
+	earlier int      // the length of the log before the last
 	process *exec.Cmd
 	exited  chan struct{}
 }
@@ -91,6 +92,7 @@ func (s *Server) Launch(flags ...string) {
 	if s.process != nil {
 		s.t.Fatal("the server is already running")
 	}
+	s.earlier = len(s.Log())
 	process, exited := exec.Command(Binary(s.t), s.Args(flags...)...), make(chan struct{})
 	process.Stdout, process.Stderr, process.SysProcAttr = s.log, s.log, dieWithParent()
 	if err := process.Start(); err != nil {
@@ -106,10 +108,15 @@ func (s *Server) Launch(flags ...string) {
 // Start launches the process, waits until it is ready, and connects.
 func (s *Server) Start(flags ...string) {
 	s.t.Helper()
-	earlier := len(s.Log())
 	s.Launch(flags...)
+	s.AwaitReady()
+}
+
+// AwaitReady follows Launch, and connects.
+func (s *Server) AwaitReady() {
+	s.t.Helper()
 	for deadline := time.After(patience); ; {
-		if ready := readyLine.FindStringSubmatch(s.Log()[earlier:]); ready != nil {
+		if ready := readyLine.FindStringSubmatch(s.Log()[s.earlier:]); ready != nil {
 			s.Addr, s.HTTP = ready[1], ready[2]
 			s.Conn = s.Connect()
 			return
