@@ -50,7 +50,7 @@ func backupCommand(weir *string) *cobra.Command {
 			if megabytes < 1 {
 				return errors.New("--megabytes must be at least 1")
 			}
-			b := &backupRun{weir: *weir, rows: (megabytes*megabyte/payloadBytes/loadRows + 1) * loadRows, out: cmd.OutOrStdout()}
+			b := &backupRun{weir: *weir, rows: stateRows(megabytes), out: cmd.OutOrStdout()}
 			if b.dir, err = os.MkdirTemp("", "weir-bench-backup-"); err != nil {
 				return err
 			}
@@ -62,6 +62,10 @@ func backupCommand(weir *string) *cobra.Command {
 	return cmd
 }
 
+func stateRows(megabytes int64) int64 {
+	return (megabytes*megabyte/payloadBytes/loadRows + 1) * loadRows
+}
+
 func (b *backupRun) path(names ...string) string {
 	return filepath.Join(b.dir, filepath.Join(names...))
 }
@@ -71,6 +75,8 @@ func (b *backupRun) run(ctx context.Context) error {
 	const digest = "SELECT count(*), sum(id), sum(version), max(md5(payload)) FROM state"
 	err := server.In(ctx, b.weir, b.path("original"), nil, func(s *server.Server) (err error) {
 		if err := b.load(ctx, s); err != nil {
+			return err
+		} else if err := b.settle(ctx); err != nil {
 			return err
 		}
 		if err := b.measureBackups(ctx, s); err != nil {
@@ -109,10 +115,7 @@ func (b *backupRun) load(ctx context.Context, s *server.Server) error {
 	for first := int64(0); first < b.rows && err == nil; first += loadRows {
 		err = s.Exec(ctx, fmt.Sprintf("INSERT INTO state SELECT id, 0, %s FROM (SELECT n + %d AS id FROM numbers) ids", strings.Join(digests, " || "), first))
 	}
-	if err != nil {
-		return err
-	}
-	return b.settle(ctx)
+	return err
 }
 
 // settle waits until the store has stopped compacting.

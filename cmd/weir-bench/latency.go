@@ -74,6 +74,13 @@ func (l latency) run(ctx context.Context, weir string, out io.Writer) error {
 	if l.rate < 1 || l.warmUp < 0 || l.duration < time.Second {
 		return errors.New("--rate must be at least 1, --for at least 1s, and --warm-up not negative")
 	}
+	return server.With(ctx, weir, func(s *server.Server) error {
+		return withOrders(ctx, s, func(orders *topic.Topic) error { return l.report(ctx, s, orders, out) })
+	})
+}
+
+// withOrders lends use an empty topic, which the view sales follows.
+func withOrders(ctx context.Context, s *server.Server, use func(*topic.Topic) error) error {
 	broker, err := server.Kafka()
 	if err != nil {
 		return err
@@ -91,21 +98,34 @@ func (l latency) run(ctx context.Context, weir string, out io.Writer) error {
 			log.Print(err)
 		}
 	}()
-
-	return server.With(ctx, weir, func(s *server.Server) error {
-		if err := createSales(ctx, s, broker, orders.Name); err != nil {
-			return err
-		}
-		log.Printf("producing for %v (SQL on %s, HTTP on %s)", l.warmUp+l.duration, s.Listen, s.HTTP)
-		delays, err := l.measure(ctx, s, orders)
-		if err != nil {
-			return err
-		}
-		slices.Sort(delays)
-		_, err = fmt.Fprintf(out, "produce to visible, %d events at %d/s: p50 %s, p99 %s, max %s\n", len(delays), l.rate,
-			millis(percentile(delays, 50)), millis(percentile(delays, 99)), millis(percentile(delays, 100)))
+	if err := createSales(ctx, s, broker, orders.Name); err != nil {
 		return err
-	})
+	}
+	return use(orders)
+}
+
+func (l latency) report(ctx context.Context, s *server.Server, orders *topic.Topic, out io.Writer) error {
+	log.Printf("producing for %v (SQL on %s, HTTP on %s)", l.warmUp+l.duration, s.Listen, s.HTTP)
+	delays, err := l.measure(ctx, s, orders)
+	if err != nil {
+		return err
+	}
+	slices.Sort(delays)
+	_, err = fmt.Fprintf(out, "produce to visible, %d events at %d/s: p50 %s, p99 %s, max %s\n", len(delays), l.rate,
+		millis(percentile(delays, 50)), millis(percentile(delays, 99)), millis(percentile(delays, 100)))
+	return err
+}
+
+// produce sends each order when it is due.
+func produce(ctx context.Context, orders *topic.Topic, start time.Time, t *timetable) error {
+	for sent := int64(0); sent < t.total; time.Sleep(sendInterval) {
+		due := t.dueBy(time.Since(start))
+		if err := errors.Join(orders.Produce(ctx, sent, due, appendOrder), ctx.Err()); err != nil {
+			return err
+		}
+		sent = due
+	}
+	return orders.Flush(ctx)
 }
 
 func createSales(ctx context.Context, s *server.Server, broker, topic string) error {
@@ -137,16 +157,7 @@ func (l latency) measure(ctx context.Context, s *server.Server, orders *topic.To
 	start := time.Now()
 	group, running := errgroup.WithContext(ctx)
 
-	group.Go(func() error {
-		for sent := int64(0); sent < timetable.total; time.Sleep(sendInterval) {
-			due := timetable.dueBy(time.Since(start))
-			if err := errors.Join(orders.Produce(running, sent, due, appendOrder), running.Err()); err != nil {
-				return err
-			}
-			sent = due
-		}
-		return orders.Flush(running)
-	})
+	group.Go(func() error { return produce(running, orders, start, timetable) })
 	group.Go(func() error {
 		for ; !timetable.complete(); time.Sleep(pollInterval) {
 			rows, err := s.Integers(running, salesQuery)

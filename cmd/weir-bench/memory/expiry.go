@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/cmd/weir-bench/server"
+	"github.com/weirdb/weir/cmd/weir-bench/site"
 	"github.com/weirdb/weir/cmd/weir-bench/topic"
 )
 
@@ -47,6 +48,10 @@ type expiry struct {
 // day numbers the events: first those that expire, then those that stay.
 type day struct{ expiring, end, accounts int64 }
 
+func dayOf(rows int64) day {
+	return day{expiring: rows, end: rows + 1 + rows/rowsPerSurvivor, accounts: 1 + rows/rowsPerAccount}
+}
+
 func (d day) before() []int64 { return d.state(0) }
 func (d day) after() []int64  { return d.state(d.expiring) }
 
@@ -64,8 +69,7 @@ func (d day) state(first int64) []int64 {
 }
 
 func (e expiry) run(ctx context.Context, r *run) error {
-	rows := r.scaled(e.rows)
-	d := day{expiring: rows, end: rows + 1 + rows/rowsPerSurvivor, accounts: 1 + rows/rowsPerAccount}
+	d := dayOf(r.scaled(e.rows))
 	err := d.load(ctx, r)
 	if err == nil && e.between != nil {
 		err = e.between(ctx, r, d)
@@ -134,23 +138,46 @@ func (d day) expire(ctx context.Context, r *run, s *server.Server, mayHaveExpire
 
 // backUpAndRestore replaces the data directory with what a backup of it restores.
 func backUpAndRestore(ctx context.Context, r *run, _ day) error {
+	return r.withBackup(ctx, func(url string) error { return r.weir(ctx, "restore", "--from", url, "--data", r.dir) })
+}
+
+// withBackup lends use a backup, and removes the data directory first.
+func (r *run) withBackup(ctx context.Context, use func(url string) error) error {
 	backups, err := os.MkdirTemp("", "weir-bench-backups-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(backups)
-	weir := func(args ...string) error {
-		if output, err := exec.CommandContext(ctx, r.Weir, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("weir %s: %w\n%s", args[0], err, output)
-		}
-		return nil
-	}
 	url := "file://" + backups
-	err = r.serve(ctx, "backup", func(s *server.Server) error { return weir("backup", "--addr", s.Listen, "--to", url) })
+	err = r.serve(ctx, "backup", func(s *server.Server) error { return r.weir(ctx, "backup", "--addr", s.Listen, "--to", url) })
 	if err = errors.Join(err, os.RemoveAll(r.dir)); err != nil {
 		return err
 	}
-	return weir("restore", "--from", url, "--data", r.dir)
+	return use(url)
+}
+
+func (r *run) weir(ctx context.Context, args ...string) error {
+	if output, err := exec.CommandContext(ctx, r.Weir, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("weir %s: %w\n%s", args[0], err, output)
+	}
+	return nil
+}
+
+// expiryOnNodes restores the day into a cluster, each of whose nodes must stay within the budget.
+func expiryOnNodes(ctx context.Context, r *run) error {
+	d := dayOf(r.scaled(dayRows))
+	if err := d.load(ctx, r); err != nil {
+		return err
+	}
+	return r.withBackup(ctx, func(url string) error {
+		return site.Restored(ctx, r.Weir, url, func(s *site.Site) error {
+			err := d.expire(ctx, r, s.Nodes[0].Server, false)
+			for _, n := range s.Nodes {
+				err = errors.Join(err, r.account(ctx, n.Name, n.Server))
+			}
+			return err
+		}, aDayLater, "--memory", fmt.Sprint(budget))
+	})
 }
 
 // killMidway crashes the server once the expiry is well under way.

@@ -28,6 +28,7 @@ var cases = map[string]func(context.Context, *run) error{
 	"expiry-tenfold":  expiry{rows: 10 * dayRows}.run,
 	"expiry-killed":   expiry{rows: dayRows, between: killMidway, mayHaveExpired: true}.run,
 	"expiry-restored": expiry{rows: dayRows, between: backUpAndRestore}.run,
+	"expiry-cluster":  expiryOnNodes,
 	"upserts":         upserts,
 	"fan-out":         fanOut,
 	"large-view":      largeView,
@@ -85,19 +86,25 @@ var errKill = errors.New("kill the server")
 func (r *run) serve(ctx context.Context, phase string, use func(*server.Server) error, flags ...string) error {
 	return server.In(ctx, r.Weir, r.dir, append(flags, "--memory", fmt.Sprint(budget)), func(s *server.Server) error {
 		outcome := use(s)
-		spilled, unread := s.Metric(ctx, spillMetric)
-		usage, err := s.Life.Read()
+		err := r.account(ctx, phase, s)
 		if errors.Is(outcome, errKill) {
 			outcome = s.Kill()
 		}
-		if err = errors.Join(unread, err); err == nil {
-			r.report("%-10s peak RSS %4d MiB  spilled %6d MiB  %7.1f s  %7.1f CPU s", phase, usage.PeakRSS>>20, spilled>>20, usage.Seconds, usage.CPUSeconds)
-		}
-		if usage.PeakRSS > budget {
-			err = fmt.Errorf("%s: a peak RSS of %d MiB is over the budget of %d MiB", phase, usage.PeakRSS>>20, budget>>20)
-		}
 		return errors.Join(outcome, err)
 	})
+}
+
+// account reports what a process has used, and fails if that was over the budget.
+func (r *run) account(ctx context.Context, phase string, s *server.Server) error {
+	spilled, unread := s.Metric(ctx, spillMetric)
+	usage, err := s.Life.Read()
+	if err = errors.Join(unread, err); err == nil {
+		r.report("%-10s peak RSS %4d MiB  spilled %6d MiB  %7.1f s  %7.1f CPU s", phase, usage.PeakRSS>>20, spilled>>20, usage.Seconds, usage.CPUSeconds)
+	}
+	if usage.PeakRSS > budget {
+		err = fmt.Errorf("%s: a peak RSS of %d MiB is over the budget of %d MiB", phase, usage.PeakRSS>>20, budget>>20)
+	}
+	return err
 }
 
 const spillMetric = "weir_spill_bytes_total"

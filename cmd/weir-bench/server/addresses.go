@@ -11,6 +11,12 @@ func Kafka() (string, error) { return address("WEIR_TEST_KAFKA") }
 // Postgres returns the URL of the PostgreSQL that scripts/servers started.
 func Postgres() (string, error) { return address("WEIR_TEST_POSTGRES") }
 
+// Etcd returns the etcd that scripts/servers started.
+func Etcd() (string, error) { return address("WEIR_TEST_ETCD") }
+
+// S3 returns the bucket that scripts/servers made, as a location.
+func S3() (string, error) { return address("WEIR_TEST_S3") }
+
 func address(variable string) (string, error) {
 	if address := os.Getenv(variable); address != "" {
 		return address, nil

@@ -77,7 +77,7 @@ func Command(weir *string) *cobra.Command {
 	flags.BoolVar(&t.keepFlink, "keep-flink", false, "keep Flink's runs in that file when weir has been rebuilt")
 	flags.StringVar(&t.svgPath, "svg", "", svgUsage)
 	flags.StringVar(&t.profileDir, "profile", "", "save a CPU profile of each timed run of weir in this directory")
-	cmd.AddCommand(reportCommand(), encodingsCommand(weir), sinkCommand(weir), coresCommand(weir), viewsCommand(weir))
+	cmd.AddCommand(reportCommand(), encodingsCommand(weir), sinkCommand(weir), coresCommand(weir), viewsCommand(weir), nodesCommand(weir))
 	return cmd
 }
 
