@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -90,7 +91,7 @@ func Restored(ctx context.Context, binary, from string, use func(*Site) error, f
 			return fmt.Errorf("weir restore: %w\n%s", err, output)
 		}
 	}
-	s.flags = slices.Concat(s.flags, []string{"--lease", "5s"}, flags)
+	s.flags = slices.Concat(s.flags, []string{"--lease", "5s", "--parallelism", fmt.Sprint(max(runtime.NumCPU()/Size, 1))}, flags)
 	defer func() { err = errors.Join(err, s.Stop(s.Running()...)) }()
 	for i := range s.Nodes {
 		s.Nodes[i] = &Node{Name: fmt.Sprint("node", i+1), Dir: filepath.Join(dir, fmt.Sprint(i))}

@@ -2,9 +2,11 @@ package throughput
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +21,14 @@ import (
 type spreading struct {
 	weir, broker string
 	input        input
+	// profiles is a directory, or empty.
+	profiles string
 }
 
 func nodesCommand(weir *string) *cobra.Command {
 	var names []string
 	var events int64
+	var sp spreading
 	cmd := &cobra.Command{
 		Use:   "nodes",
 		Short: "Compare the CPU for each event on three nodes with that on one server",
@@ -36,7 +41,7 @@ func nodesCommand(weir *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sp := spreading{weir: *weir}
+			sp.weir = *weir
 			if sp.broker, err = server.Kafka(); err != nil {
 				return err
 			}
@@ -48,6 +53,7 @@ func nodesCommand(weir *string) *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&names, "queries", []string{"q1", "q4", "q5", "q8", "q17", "q19", "q20"}, "the queries to run")
 	cmd.Flags().Int64Var(&events, "events", 4_000_000, "the number of events")
+	cmd.Flags().StringVar(&sp.profiles, "profile", "", "a directory for a CPU profile of the server, and of the first node, on each query")
 	return cmd
 }
 
@@ -60,12 +66,12 @@ func (sp spreading) run(ctx context.Context, queries []nexmark.Query, out io.Wri
 		var one, three meter.Usage
 		var want, got report.Digest
 		err := server.With(ctx, sp.weir, func(s *server.Server) (err error) {
-			one, want, err = sp.measure(ctx, q, s, s.During)
+			one, want, err = sp.measure(ctx, q, "alone", s, s.During)
 			return err
 		})
 		if err == nil {
 			err = site.With(ctx, sp.weir, func(s *site.Site) (err error) {
-				three, got, err = sp.measure(ctx, q, s.Nodes[0].Server, s.During)
+				three, got, err = sp.measure(ctx, q, "node", s.Nodes[0].Server, s.During)
 				return err
 			})
 		}
@@ -82,9 +88,14 @@ func (sp spreading) run(ctx context.Context, queries []nexmark.Query, out io.Wri
 	return err
 }
 
-func (sp spreading) measure(ctx context.Context, q nexmark.Query, s *server.Server, during func(func() error) (meter.Usage, error)) (usage meter.Usage, d report.Digest, err error) {
-	if err = declareNexmark(ctx, s, q, sp.broker, sp.input.topic, "JSON"); err == nil {
+func (sp spreading) measure(ctx context.Context, q nexmark.Query, role string, s *server.Server, during func(func() error) (meter.Usage, error)) (usage meter.Usage, d report.Digest, err error) {
+	save := func() error { return nil }
+	if err = declareNexmark(ctx, s, q, sp.broker, sp.input.topic, "JSON"); err == nil && sp.profiles != "" {
+		save, err = s.Profile(ctx, filepath.Join(sp.profiles, q.Name+"-"+role+".pprof"))
+	}
+	if err == nil {
 		usage, err = during(func() error { return s.Exec(ctx, intoBlackhole(q)) })
+		err = errors.Join(err, save())
 	}
 	if err == nil {
 		err = checkConsumed(ctx, s, sp.input.events)
