@@ -123,6 +123,7 @@ func (b *builder) fragment(root *plan.Node) (t team, err error) {
 	}
 	b.fragments++
 	t = b.newTeam(fmt.Sprint(b.fragments), seats)
+	t.stateless = stateless(root)
 	outs := make([]operators.Output, len(t.actors))
 	for i, a := range t.actors {
 		outs[i], a.root = a, b.promises(root, len(outs))[i]

@@ -1,6 +1,8 @@
 package dataflow
 
 import (
+	"slices"
+
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage/codec"
@@ -16,6 +18,8 @@ type route struct {
 	broadcast bool
 	// aligned is set if a sender has rows only for its own vnodes.
 	aligned bool
+	// nearby is set if any receiver may have any row, which then stays on its node.
+	nearby bool
 	// accept adds an edge to the i-th receiver on this node.
 	accept func(i int, sender string) *edge
 }
@@ -28,7 +32,7 @@ func (b *builder) connect(r route) []*output {
 		o := new(r.output)
 		o.ctx = b.graph.ctx
 		for _, to := range r.to.seats {
-			if r.aligned && from.vnodes&to.vnodes == 0 {
+			if r.aligned && from.vnodes&to.vnodes == 0 || r.nearby && from.node != to.node {
 				continue
 			}
 			b.edges++
@@ -54,6 +58,9 @@ func (b *builder) connect(r route) []*output {
 		}
 		if from.local == elsewhere {
 			continue
+		}
+		for v := 0; r.nearby && v < len(o.laneOf); v++ {
+			o.laneOf[v] = uint8(v % len(o.lanes))
 		}
 		if len(o.lanes) > 1 && !r.broadcast {
 			o.hasher = codec.NewHasher(r.keys)
@@ -96,6 +103,8 @@ func (b *builder) exchange(n *plan.Node, op *plan.Exchange, receivers team, inpu
 		}
 	}
 	r := b.routeInto(senders, receivers, n, inputs, promises)
+	// The rows of a source are only inserted, so no later change has to follow one.
+	r.nearby = fromSource && n.AppendOnly && receivers.stateless && !op.Broadcast
 	if r.keys, r.broadcast, r.output.reader = op.Keys, op.Broadcast, scan; op.Sweeps {
 		r.output.sweeper = &op.Keys[0]
 	}
@@ -107,6 +116,17 @@ func (b *builder) exchange(n *plan.Node, op *plan.Exchange, receivers team, inpu
 		}
 	}
 	return nil
+}
+
+// stateless reports whether the fragment at a root keeps nothing by vnode.
+func stateless(root *plan.Node) bool {
+	switch root.Op.(type) {
+	case *plan.Exchange:
+		return true
+	case *plan.Filter, *plan.Project, *plan.Unnest, *plan.Expand, *plan.Union, *plan.PartialAggregate, *plan.Blackhole:
+		return !slices.ContainsFunc(root.Inputs, func(n *plan.Node) bool { return !stateless(n) })
+	}
+	return false
 }
 
 // scan connects the roots of a relation to the stages that scan it. A row stays in its vnode,

@@ -34,6 +34,8 @@ type team struct {
 	seats []seat
 	// actors are those on this node, in the order of their seats.
 	actors []*actor
+	// stateless is set if it does not matter which actor gets a row.
+	stateless bool
 }
 
 // seat is one actor's place in a team.

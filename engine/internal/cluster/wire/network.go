@@ -22,6 +22,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -37,6 +38,8 @@ const (
 
 	// window is what one stream may have in flight. Exchanges have credits of their own.
 	window = 1 << 20
+	// socketBuffer is how much of the data path one system call carries.
+	socketBuffer = 128 << 10
 	// redial bounds the pause between two attempts to connect.
 	redial = 250 * time.Millisecond
 	// leastPing is the shortest interval at which gRPC lets a client probe its connection.
@@ -140,7 +143,8 @@ func (n *Network) connect(to Peer) (_ *grpc.ClientConn, err error) {
 			}),
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: leastPing, Timeout: n.options.Patience}),
 			grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(4*window),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.ForceCodecV2(codec{})),
+			experimental.WithBufferPool(buffers), grpc.WithWriteBufferSize(socketBuffer), grpc.WithSharedWriteBuffer(true),
 		)
 	}
 	return c.grpc, err
@@ -160,6 +164,7 @@ func (n *Network) Serve(ctx context.Context, listener net.Listener) error {
 	server := grpc.NewServer(
 		grpc.Creds(n.credentials()), grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
 		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(4*window), grpc.ConnectionTimeout(n.options.Patience),
+		grpc.ForceServerCodecV2(codec{}), experimental.BufferPool(buffers), grpc.ReadBufferSize(socketBuffer),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: n.options.Patience, Timeout: n.options.Patience}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: leastPing / 2, PermitWithoutStream: true}),
 	)

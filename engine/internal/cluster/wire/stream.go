@@ -7,7 +7,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/apache/arrow/go/v15/arrow/flight"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -28,9 +27,10 @@ type Stream struct {
 
 	sending sync.Mutex
 	flight  interface {
-		Send(*flight.FlightData) error
-		Recv() (*flight.FlightData, error)
+		SendMsg(any) error
+		RecvMsg(any) error
 	}
+	received data
 }
 
 // Context ends, at the callee's end, when the caller has gone.
@@ -50,16 +50,18 @@ func (s *Stream) OnClose(f func()) {
 func (s *Stream) SendFrame(header, body []byte) error {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	if err := s.flight.Send(&flight.FlightData{AppMetadata: header, DataBody: body}); !errors.Is(err, io.EOF) {
+	if err := s.flight.SendMsg(&data{header: header, body: body}); !errors.Is(err, io.EOF) {
 		return s.describe(err)
 	}
 	return nil
 }
 
-// ReceiveFrame returns the next message, or io.EOF if the other end has finished.
+// ReceiveFrame lends the next message until the one after, or returns io.EOF if the other end has finished.
 func (s *Stream) ReceiveFrame() (header, body []byte, err error) {
-	data, err := s.flight.Recv()
-	return data.GetAppMetadata(), data.GetDataBody(), s.describe(err)
+	if err := s.flight.RecvMsg(&s.received); err != nil {
+		return nil, nil, s.describe(err)
+	}
+	return s.received.header, s.received.body, nil
 }
 
 // Send is SendFrame with a header of JSON.
