@@ -118,9 +118,9 @@ func (s subject) describe() string {
 	case s.Relation == "":
 		return "schema " + s.Schema
 	case s.column != "":
-		return "column " + s.Name.String() + "." + s.column
+		return "column " + s.String() + "." + s.column
 	}
-	return s.Name.String()
+	return s.String()
 }
 
 // remembers reports whether a view holds more than its query would give if it were run anew:

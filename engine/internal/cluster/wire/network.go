@@ -144,7 +144,7 @@ func (n *Network) connect(to Peer) (_ *grpc.ClientConn, err error) {
 			grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: leastPing, Timeout: n.options.Patience}),
 			grpc.WithInitialWindowSize(window), grpc.WithInitialConnWindowSize(4*window),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32), grpc.ForceCodecV2(codec{})),
-			experimental.WithBufferPool(buffers), grpc.WithWriteBufferSize(socketBuffer), grpc.WithSharedWriteBuffer(true),
+			experimental.WithBufferPool(buffers), grpc.WithWriteBufferSize(socketBuffer),
 		)
 	}
 	return c.grpc, err
