@@ -71,7 +71,12 @@ func Start(ctx context.Context, c Config, instance string, log *slog.Logger) (*E
 			options = append(options, tracesdk.WithSampler(tracesdk.ParentBased(c.sampler)))
 		}
 		provider := tracesdk.NewTracerProvider(options...)
-		e.Traces, e.shutdowns = provider, append(e.shutdowns, provider.Shutdown)
+		e.Traces, e.shutdowns = provider, append(e.shutdowns, func(ctx context.Context) error {
+			// Given ctx, the provider would return on time and leave an export running.
+			lasting := context.WithoutCancel(ctx)
+			defer context.AfterFunc(ctx, func() { _ = to.Shutdown(lasting) })()
+			return provider.Shutdown(lasting)
+		})
 	}
 	return e, nil
 }
