@@ -116,6 +116,7 @@ func TestCreateCanBeCanceledWhileItCatchesUp(t *testing.T) {
 	c := s.connect()
 	done := c.background("CREATE MATERIALIZED VIEW v AS SELECT max(md5(repeat(id::text, 3000))) FROM t")
 	s.await("SELECT state, backfilled_rows > 0 FROM weir.views", "creating|t")
+	s.await("SELECT held_by, verdict LIKE '%has backfilled % rows' FROM weir.views", "backfill|t")
 	expectCode(t, "CREATE", c.cancel(done), "57014")
 	s.expect("SELECT * FROM weir.views")
 	s.exec("DROP TABLE t")

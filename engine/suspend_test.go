@@ -39,6 +39,7 @@ func TestViewThatKeepsFailingIsSuspendedUntilResumed(t *testing.T) {
 		s.insist("FLUSH SOURCES")
 		s.expect("SELECT * FROM bystander", sum)
 		s.expect("SELECT name FROM weir.views WHERE reason LIKE '%a row of \"padded\" takes%'", "padded")
+		s.expectVerdict("views", "MATERIALIZED VIEW", "dependant", "suspension", `materialized view ".*" is suspended: .+`)
 		s.expectMetrics("weir_suspended_relations 2", "weir_halted 0")
 		expectError(t, s.try("SELECT * FROM dependant").err, "55000", `depends on materialized view "padded"`)
 		expectError(t, s.try("CREATE MATERIALIZED VIEW more AS SELECT n FROM padded").err, "55000", "suspended")
