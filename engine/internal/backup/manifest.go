@@ -179,6 +179,11 @@ func (r *Repository) Manifest(ctx context.Context, id string) (*Manifest, error)
 	if err != nil {
 		return nil, r.failed(ctx, "read "+key+" from", err)
 	}
+	return r.decode(id, stored)
+}
+
+func (r *Repository) decode(id string, stored []byte) (*Manifest, error) {
+	key := keyOf(id)
 	newer := func(what string, found, known int) error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "backup %s has %s format version %d, and this weir reads up to version %d: use a newer weir", id, what, found, known)
 	}
