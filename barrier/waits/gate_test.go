@@ -38,7 +38,8 @@ func TestJobsThatAskInAnyOrderAllFinish(t *testing.T) {
 			})
 		}
 		all.Wait()
-		if got, want := gate.Permits(), (Usage{Released: jobs * steps, HoldTime: jobs * steps * time.Second}); got != want {
+		got := gate.Permits() // whether any job queues for one depends on the order in which they get their locks
+		if want := (Usage{Released: jobs * steps, HoldTime: jobs * steps * time.Second, QueueTime: got.QueueTime}); got != want {
 			t.Errorf("got %+v; want %+v", got, want)
 		}
 	})
@@ -72,4 +73,27 @@ func TestChainEndsAtWhoeverIsNotWaitingOrNamesTheCycle(t *testing.T) {
 	if c := Follow(list, list[2]); !c.Cycle || c.String() != "c (lock: x) → d (lock: x) → e (lock: x) → d" {
 		t.Errorf("got %s, cycle %v", c, c.Cycle)
 	}
+}
+
+func TestTheTimeInTheQueueForPermitsIsSummed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		gate := NewGate[int](&Registry{}, 1)
+		var all sync.WaitGroup
+		for range 3 {
+			all.Go(func() {
+				pass, err := gate.Enter(t.Context(), Entry[int]{})
+				if err == nil {
+					defer pass.Leave()
+					err = pass.Do(t.Context(), func() error { time.Sleep(time.Second); return nil })
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		all.Wait()
+		if got := gate.Permits().QueueTime; got != 3*time.Second {
+			t.Errorf("the second and the third have waited %v in all", got)
+		}
+	})
 }
