@@ -27,7 +27,7 @@ import (
 const Memory = "2GiB"
 
 const (
-	startTimeout = time.Minute
+	startTimeout = 5 * time.Minute // a node first fetches its vnodes
 	stopTimeout  = time.Minute
 	dialInterval = time.Millisecond // bounds the error of Server.Startup
 )
