@@ -54,7 +54,11 @@ type Connector struct {
 }
 
 // activity is what a Source says of itself that no commit records.
-type activity struct{ reading, retrying bool }
+type activity struct {
+	reading, retrying bool
+	// unsure is set while it withholds its watermark until the brokers have described the topic.
+	unsure bool
+}
 
 // Prepare checks a new relation's connector against the broker, and returns the
 // value for its Start.

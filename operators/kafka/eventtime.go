@@ -189,10 +189,19 @@ func (s *Source) Watermark(reader plan.TableID) operators.Watermark {
 	return s.least(func(p *partition) *place { return p.placeOf(reader) })
 }
 
-// least returns the lowest watermark of a cursor in each partition. There is none while
-// the topic may have partitions that the Source has not heard of.
+// unsure reports that the topic may have partitions which the Source has not heard of.
+func (s *Source) unsure() bool { return s.watch.topic == nil || len(s.newcomers) > 0 }
+
+// WithholdsWatermark reports that some actor gives none until it has heard from the brokers. It may
+// have no partition, so the others can read all there is meanwhile. The answer is as of the last barrier at least.
+func (c *Connector) WithholdsWatermark() (withholds bool) {
+	c.locked(func() { withholds = slices.ContainsFunc(c.activities(), func(a activity) bool { return a.unsure }) })
+	return withholds
+}
+
+// least returns the lowest watermark of a cursor in each partition, or none while the Source is unsure.
 func (s *Source) least(cursor func(*partition) *place) operators.Watermark {
-	if s.watch.topic == nil || len(s.newcomers) > 0 {
+	if s.unsure() {
 		return 0
 	}
 	least := operators.Exhausted

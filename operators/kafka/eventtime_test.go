@@ -50,3 +50,30 @@ func TestAPartitionThatIsReadLateIsNotIdleAndLosesNothing(t *testing.T) {
 		t.Errorf("%d records were late, and %d epochs ended within the backlog", h.status().Late, midway)
 	}
 }
+
+func TestAnActorWithoutPartitionsIsKnownToWithholdTheWatermark(t *testing.T) {
+	topic := newTopic(t, 1)
+	r := declare(topic.Broker, topic.Name)
+	r.EventTime = &catalog.EventTime{Watermark: expr.Column(0, types.Int64)}
+	h := createAs(t, topic, r, budget.New(256<<20))
+	v := h.attach()
+	h.commit()
+	topic.Produce(0, events(0, 10)...)
+	for deadline := time.Now().Add(time.Minute); h.sources[0].Watermark(v.id) == 0; h.commit() {
+		select {
+		case <-h.sources[0].Ready():
+			h.must(h.sources[0].Poll())
+		case <-time.After(time.Until(deadline)):
+			t.Fatalf("gave up: %+v", h.status())
+		}
+	}
+	if idle := h.sources[1]; idle.Watermark(v.id) != 0 || !h.connector.WithholdsWatermark() {
+		t.Fatalf("an actor that has not polled promises %v, or is not known to withhold that", idle.Watermark(v.id))
+	}
+	h.until("the second actor", func() bool { return !h.connector.WithholdsWatermark() })
+	for i, s := range h.sources {
+		if s.Watermark(v.id) == 0 {
+			t.Errorf("actor %d has no watermark", i)
+		}
+	}
+}

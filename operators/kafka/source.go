@@ -307,6 +307,7 @@ func (s *Source) report() {
 	now := activity{
 		reading:  len(s.emitter.readers) > 0,
 		retrying: s.watch.retry.failing() || slices.ContainsFunc(s.partitions, func(p *partition) bool { return p.retry.failing() }),
+		unsure:   s.active() && s.unsure(),
 	}
 	if now != s.reported {
 		s.reported = now
@@ -340,6 +341,7 @@ func (s *Source) Flush(e barrier.Epoch) error {
 	s.reportReplay(e)
 	if s.emitter.judge != nil {
 		s.advanceTime(e)
+		s.report()
 	}
 	if !s.workspace.used && len(s.queue.chunks) == 0 {
 		s.leaveWorkspace(s.workspace.room)

@@ -17,10 +17,10 @@ import (
 
 // Note is what one node's Sources have to tell at the end of an epoch.
 type Note struct {
-	Stopped, Reading, Retrying, Nudged bool   `json:",omitempty"`
-	Error                              string `json:",omitempty"`
-	Sightings                          []Sighted
-	Postings                           []Posted
+	Stopped, Reading, Retrying, Unsure, Nudged bool   `json:",omitempty"`
+	Error                                      string `json:",omitempty"`
+	Sightings                                  []Sighted
+	Postings                                   []Posted
 	// Least is their watermark, and Seated what that was at most when they started.
 	Least, Seated operators.Watermark
 	Replay        *ReplayNote `json:",omitempty"`
@@ -87,6 +87,7 @@ func (c *Connector) Tell(e barrier.Epoch) Note {
 	}
 	for _, a := range c.sources {
 		n.Reading, n.Retrying = n.Reading || a.reading, n.Retrying || a.reading && a.retrying
+		n.Unsure = n.Unsure || a.unsure
 	}
 	if n.Retrying && c.lastError != nil {
 		n.Error = c.lastError.Error()
@@ -142,7 +143,7 @@ func (c *Connector) Hear(e barrier.Epoch, began time.Time, own Note, others []No
 }
 
 func (c *Connector) hear(n Note, began time.Time) {
-	if c.spread.others = append(c.spread.others, activity{n.Reading, n.Retrying}); n.Error != "" {
+	if c.spread.others = append(c.spread.others, activity{n.Reading, n.Retrying, n.Unsure}); n.Error != "" {
 		c.lastError = errors.New(n.Error)
 	}
 	for _, seen := range n.Sightings {

@@ -101,7 +101,7 @@ func (db *DB) describe(feeds []*feed) (parts []string) {
 }
 
 // FlushSources waits until all that the topics hold now is visible in the
-// relations that read them. It fails if a source has stopped or cannot be reached.
+// relations that read them, with the windows that it closes. It fails if a source has stopped or cannot be reached.
 func (db *DB) FlushSources(ctx context.Context, waiter string) error {
 	v := db.Pin()
 	feeds := db.feeds(v.Catalog, v.Catalog.All()...)
@@ -117,7 +117,8 @@ func (db *DB) FlushSources(ctx context.Context, waiter string) error {
 	if err := db.Flush(ctx, waiter); err != nil {
 		return err
 	}
-	return db.await(ctx, func(v *Version) (bool, error) {
+	timed := slices.DeleteFunc(slices.Clone(feeds), func(f *feed) bool { return f.source.EventTime == nil })
+	err := db.await(ctx, func(v *Version) (bool, error) {
 		if v.Paused {
 			return false, errPaused("flush the sources")
 		}
@@ -131,8 +132,13 @@ func (db *DB) FlushSources(ctx context.Context, waiter string) error {
 		for _, f := range feeds {
 			f.readers = slices.DeleteFunc(f.readers, func(reader plan.TableID) bool { return !running[reader] })
 		}
-		return reached(v, feeds)
+		ok, err := reached(v, feeds)
+		return ok && !slices.ContainsFunc(timed, func(f *feed) bool { return f.connector.WithholdsWatermark() }), err
 	})
+	if err != nil || len(timed) == 0 {
+		return err
+	}
+	return db.Flush(ctx, waiter) // the last watermark may be of an epoch that has yet to commit
 }
 
 var resumeModes = map[parser.ResumeMode]kafka.ResumeMode{
