@@ -29,6 +29,8 @@ test: ## Run the tests that need nothing but Go
 # The transcripts and the counts of reads have one client each, and would take a quarter of an hour.
 race: ## Run the tests of the concurrent packages under the race detector
 	$(TEST) -race -timeout 30m -skip 'TestTranscripts|ReadsFollow' $(CONCURRENT)
+	WEIR_SERVERS_WANTED=etcd scripts/servers run $(TEST),integration -race -count 1 \
+		-run 'OnThreeNodes/^(first_view|transactions|rebuilds|parallelism|sink_into)$$' ./engine
 
 # One package at a time, since some tests take the broker down. The transcripts use no server.
 integration: ## Run the tests against a real Apache Kafka, PostgreSQL and S3 server
