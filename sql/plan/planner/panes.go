@@ -24,7 +24,7 @@ func aggregatePanes(n *plan.Node) {
 		return
 	}
 	in := n.Inputs[0]
-	hop, exprs := beneathProjects(in)
+	hop, exprs := beneathProjects(in, maxPaneProjects)
 	unnest, ok := hop.Op.(*plan.Unnest)
 	if !ok || !unnest.Panes || slices.ContainsFunc(exprs, (*expr.Expr).Volatile) {
 		return
@@ -87,10 +87,10 @@ func aggregatePanes(n *plan.Node) {
 	n.Inputs[0], op.Partial = sums, true
 }
 
-// beneathProjects returns the node below some Projects, and n's columns as expressions over it.
-func beneathProjects(n *plan.Node) (*plan.Node, []*expr.Expr) {
+// beneathProjects returns the node below at most so many Projects, and n's columns as expressions over it.
+func beneathProjects(n *plan.Node, most int) (*plan.Node, []*expr.Expr) {
 	exprs := n.Refs()
-	for range maxPaneProjects {
+	for range most {
 		project, ok := n.Op.(*plan.Project)
 		if !ok {
 			break

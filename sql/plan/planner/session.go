@@ -19,17 +19,7 @@ func aggregateSessions(n *plan.Node, c *catalog.Catalog) {
 	if !ok || op.Session != nil || slices.ContainsFunc(op.Calls, func(call plan.AggregateCall) bool { return !mergesInAnyOrder(call) }) {
 		return
 	}
-	window, values := n.Inputs[0], n.Inputs[0].Refs()
-	for range maxInlined {
-		project, ok := window.Op.(*plan.Project)
-		if !ok {
-			break
-		}
-		for i, e := range values {
-			values[i] = inline(e, project)
-		}
-		window = window.Inputs[0]
-	}
+	window, values := beneathProjects(n.Inputs[0], maxInlined)
 	rows := plan.SessionRows(window)
 	if rows == nil || slices.ContainsFunc(values, (*expr.Expr).Volatile) {
 		return
