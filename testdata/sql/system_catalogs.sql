@@ -144,7 +144,7 @@ SELECT 'nothing'::regclass;
 ----
 ERROR 42P01 relation "nothing" does not exist
 
-SELECT (relname || 'x')::regclass FROM mine;
+SELECT (relname || 'x')::regclass FROM mine WHERE relname = 'items';
 ----
 ERROR 42P01 relation "itemsx" does not exist
 
