@@ -122,6 +122,8 @@ func (s *Source) assign(p *partition, at *place, now time.Time) {
 		key.job, ready = checking, f.queued == 0
 	case at != &p.Head:
 		key.job, ready = catchingUp, f.next < p.legEnd(at)
+	default:
+		ready = !p.headWaits()
 	}
 	ready = ready && (!f.oversized || f.queued == 0)
 	l := s.lanes[key]

@@ -105,6 +105,9 @@ func (p *partition) settle(at *place) {
 			move(at.Leg, at.Floor)
 		}
 		if at.Offset < p.legEnd(at) {
+			if at.Leg == len(p.Jumps) && !at.replays {
+				at.chase.note(at.Offset, p.Head.Offset)
+			}
 			return
 		}
 		if at.Leg == len(p.Jumps) {
@@ -129,6 +132,26 @@ func (p *partition) settle(at *place) {
 	p.current, p.Head.Whole = with(p.current, at.Readers...), max(p.Head.Whole, at.Whole)
 	p.Promise = max(p.Promise, at.Mark) // it is the higher only if the replay took other records
 	p.retire(at)
+}
+
+// chase follows a lagging cursor by laps, each of which ends where the head stood when it
+// began. Its view cannot be read until the two have met, or it would disagree with the
+// other views. So once a lap fails to close a quarter of the gap, the head waits.
+type chase struct {
+	goal, gap int64
+	losing    bool
+}
+
+func (c *chase) note(offset, head int64) {
+	if offset >= c.goal {
+		gap := head - offset
+		*c = chase{goal: head, gap: gap, losing: c.losing || c.gap > 0 && gap > c.gap-c.gap/4}
+	}
+}
+
+// headWaits reports whether a lagging cursor would otherwise never come to the head.
+func (p *partition) headWaits() bool {
+	return slices.ContainsFunc(p.Lagging, func(at *place) bool { return at.chase.losing })
 }
 
 // jump moves the head, and begins a new leg.

@@ -98,6 +98,7 @@ type place struct {
 	feed *feed // nil unless the cursor is being read
 	// replays is set in a cursor that looks for dead letters, and never joins the head.
 	replays bool
+	chase   chase
 }
 
 // jump is a move of the head that was not made by reading.

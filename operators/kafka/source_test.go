@@ -117,6 +117,31 @@ func TestALateReaderReplaysJumpsAndJoinsTheHead(t *testing.T) {
 	}
 }
 
+func TestALateReaderIsNotDoneUntilItHasWhatTheOthersHave(t *testing.T) {
+	t.Parallel()
+	const count = 20_000
+	h := create(t, newTopic(t, 1))
+	first := h.attach()
+	empty, err := h.connector.Targets(t.Context())
+	h.must(err)
+	records := make([]string, count)
+	for n := range records {
+		records[n] = fmt.Sprintf(`{"n": %d, "note": "%s"}`, n, strings.Repeat("x", 2000))
+	}
+	h.topic.Produce(0, records...)
+	h.until("a start", func() bool { return len(first.rows) >= count/10 })
+	late := h.attach()
+	h.until("the targets", func() bool {
+		reached, err := h.connector.Reached(h.snapshot, empty, late.id)
+		h.must(err)
+		return reached
+	})
+	// They read equally fast, so they meet before the end only if the first waits.
+	if expectAlike(t, first, late); len(first.rows) == count {
+		t.Error("the readers have met only at the end of the topic")
+	}
+}
+
 func TestReadersGetOnlyTheirColumnsFromOneDecoding(t *testing.T) {
 	topic := newTopic(t, 1)
 	topic.Produce(0, events(0, 3)...)

@@ -105,9 +105,9 @@ func (c *Connector) Targets(ctx context.Context) (Targets, error) {
 }
 
 // Reached reports whether the readers have been given all that the targets
-// cover, as of a snapshot in which they are attached. If the source has stopped
-// it returns the reason. Where compaction has replaced a record that they cover
-// by a later one, the readers must have that too.
+// cover, and all that other readers have, as of a snapshot in which they are attached.
+// If the source has stopped it returns the reason. Where compaction has replaced a
+// record that they cover by a later one, the readers must have that too.
 func (c *Connector) Reached(snapshot *storage.Snapshot, targets Targets, readers ...plan.TableID) (bool, error) {
 	st, err := c.committed(snapshot, len(targets.End))
 	if err != nil {
@@ -128,7 +128,7 @@ func (c *Connector) Reached(snapshot *storage.Snapshot, targets Targets, readers
 	for id, end := range targets.End {
 		p := st.partitions[int32(id)]
 		for _, reader := range readers {
-			if at := p.placeOf(reader); at.Fresh || at.Leg < len(p.Jumps) || at.Offset < max(end, at.Whole) {
+			if at := p.placeOf(reader); at != &p.Head || at.Offset < max(end, at.Whole) {
 				return false, nil
 			}
 		}
