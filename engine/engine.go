@@ -40,6 +40,7 @@ const (
 	defaultBarrierInterval = 100 * time.Millisecond
 	defaultPermits         = 2
 	minBarrierInterval     = time.Millisecond
+	troubleInterval        = 20 * time.Millisecond
 )
 
 // Options configure a DB. The zero value of each field is its default. None is
@@ -191,8 +192,24 @@ func (db *DB) Close() error {
 	db.mu.Lock()
 	db.close()
 	db.mu.Unlock()
-	db.calls.Wait()
+	db.awaitCalls()
 	return db.closed()
+}
+
+// awaitCalls gives up on a failing disk meanwhile, since a call that spills to one cannot be canceled.
+func (db *DB) awaitCalls() {
+	returned := make(chan struct{})
+	go func() { db.calls.Wait(); close(returned) }()
+	for inner := db.backend.DB; ; {
+		select {
+		case <-returned:
+			return
+		case <-time.After(troubleInterval):
+			if inner.Store.Trouble() != nil {
+				inner.GiveUp()
+			}
+		}
+	}
 }
 
 // enter admits a call, and returns its context, which Close also ends.

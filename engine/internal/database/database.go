@@ -137,12 +137,17 @@ func open(dir string, o Options, keys func() (*keyring.Keyring, error)) (_ *DB, 
 	return db, nil
 }
 
+// GiveUp ends the epochs, and whatever waits for a failing disk. Only Close may follow.
+func (db *DB) GiveUp() {
+	db.lead().cancel(ErrClosed)
+	db.Store.GiveUp()
+}
+
 // Close stops the dataflow and closes the store. What is not committed is
 // discarded: its writes fail, and its Kafka records are read again at the next
 // start. No call may be under way, and every Version must have been released.
 func (db *DB) Close() error {
-	db.lead().cancel(ErrClosed)
-	db.Store.GiveUp()
+	db.GiveUp()
 	db.lead().end(ErrClosed)
 	db.stopWatching()
 	db.connectors.Close()
