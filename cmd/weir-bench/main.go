@@ -31,7 +31,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	var weir string
 	root := throughput.Command(&weir)
-	root.AddCommand(latencyCommand(&weir), readsCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir), clusterCommand(&weir))
+	root.AddCommand(latencyCommand(&weir), readsCommand(&weir), startupCommand(&weir), backupCommand(&weir), memoryCommand(&weir), clusterCommand(&weir), soakCommand(&weir))
 	root.PersistentFlags().StringVar(&weir, "weir", besideSelf("weir"), "the weir binary")
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.CompletionOptions.DisableDefaultCmd = true

@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // A Conn is one connection. It is not safe for concurrent use.
@@ -26,6 +28,27 @@ func Connect(ctx context.Context, url string) (Conn, error) {
 
 // Close disconnects.
 func (c Conn) Close() { _ = c.pg.Close(context.Background()) }
+
+// Vanish sends a query, reads so many bytes of its answer, one kilobyte after each pause, and
+// then drops the connection without a word.
+func (c Conn) Vanish(ctx context.Context, sql string, bytes int, pause time.Duration) error {
+	raw, err := c.pg.Hijack()
+	if err != nil {
+		return err
+	}
+	defer raw.Conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = raw.Conn.Close() })()
+	raw.Frontend.Send(&pgproto3.Query{String: sql})
+	err = raw.Frontend.Flush()
+	for ; bytes > 0 && err == nil; bytes -= 1024 {
+		time.Sleep(pause)
+		_, err = io.CopyN(io.Discard, raw.Conn, int64(min(bytes, 1024)))
+	}
+	if err != nil {
+		return fmt.Errorf("%.80s: %w", sql, err)
+	}
+	return nil
+}
 
 // Exec runs a statement.
 func (c Conn) Exec(ctx context.Context, sql string) error {

@@ -62,6 +62,18 @@ func cpuTicks(pid int) (int64, error) {
 // BytesRead returns what the process has read since it began, from sockets and files alike.
 func (m Meter) BytesRead() (int64, error) { return counter(m.pid, "io", "rchar:") }
 
+// RSS returns the bytes that the process has resident now.
+func (m Meter) RSS() (int64, error) {
+	kib, err := counter(m.pid, "status", "VmRSS:")
+	return kib << 10, err
+}
+
+// Descriptors counts the files and sockets that the process has open.
+func (m Meter) Descriptors() (int64, error) {
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", m.pid))
+	return int64(len(open)), err
+}
+
 // peakRSS reads VmHWM. The ru_maxrss that wait returns would not do: a child
 // inherits its parent's peak.
 func peakRSS(pid int) (int64, error) {

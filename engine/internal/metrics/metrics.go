@@ -77,6 +77,11 @@ var processInstruments = []instrument{
 	{"weir_memory_bytes", "What each pool of the memory budget holds.", byPool((*budget.Budget).Used)},
 	{"weir_memory_limit_bytes", "Each pool's share of the memory budget.", byPool((*budget.Budget).Limit)},
 	{"weir_memory_consumer_bytes", "What each consumer holds of a pool. Sessions count as one.", byConsumer},
+	{"weir_goroutines", "The goroutines of the process.", func(_ scene, report report) {
+		sample := []runtime.Sample{{Name: "/sched/goroutines:goroutines"}}
+		runtime.Read(sample)
+		report(float64(sample[0].Value.Uint64()))
+	}},
 	{"weir_heap_live_bytes", "The part of Go's heap that the last collection found in use.", func(_ scene, report report) {
 		sample := []runtime.Sample{{Name: "/gc/heap/live:bytes"}}
 		runtime.Read(sample)
