@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -112,6 +114,7 @@ func writeRound(db *weirtest.Server, round int) {
 		INSERT INTO notes VALUES ('note %[1]d', true, date '2026-01-01' + %[1]d, '1 mon %[1]d s', '\x00ff', %[1]d.1);
 		INSERT INTO profiles VALUES (1, %[1]d, NULL, 1, '{r%[1]d}'), (2, -%[1]d, %[1]d = 0, 1, NULL);
 		INSERT INTO ticks (at) VALUES (date '2026-01-01' + %[1]d), (date '2026-01-02' + %[1]d + interval '2 hours');
+		INSERT INTO trips VALUES (%[1]d, date '2026-01-01' + 2 * %[1]d);
 		INSERT INTO receipts SELECT generate_series(10 * %[1]d, 10 * %[1]d + 4);
 		FLUSH SOURCES`, round))
 }
@@ -122,6 +125,8 @@ func expectSame(got, want *weirtest.Server) {
 		"SELECT name, row_count, checksum FROM weir.sinks", "SELECT name, state, error_count > 0 FROM weir.views",
 		"SELECT name, offsets, dead_letters FROM weir.sources", `SELECT source, partition, "offset", raw FROM weir.dead_letters`,
 		"SELECT id FROM shops WHERE name = 'branch'", "SELECT name, changes FROM weir.subscriptions",
+		"SELECT kind, schema, name, owner, grants FROM weir.definitions", "SELECT * FROM weir.comments",
+		"SELECT rolname, rolcanlogin, has_table_privilege(rolname, 'shops', 'INSERT') FROM pg_roles",
 	}
 	for _, name := range append(want.Exec("SHOW TABLES"), want.Exec("SHOW MATERIALIZED VIEWS")...) {
 		queries = append(queries, "SELECT * FROM "+name)
@@ -160,6 +165,40 @@ func writeFormat(t *testing.T, dir string) {
 		must(t, os.RemoveAll(filepath.Join(s.Dir, transient)))
 	}
 	must(t, errors.Join(os.CopyFS(data, os.DirFS(s.Dir)), os.CopyFS(files, os.DirFS(s.filesDir))))
+}
+
+// declared returns what a pattern's group matches in the source of a package.
+func declared(t *testing.T, dir, pattern string) (names []string) {
+	files, err := filepath.Glob(filepath.Join("..", dir, "*.go"))
+	must(t, err)
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		must(t, err)
+		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(source, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	if len(names) == 0 {
+		t.Fatalf("nothing in %s matches %s", dir, pattern)
+	}
+	return names
+}
+
+func TestTheCurrentFormatHasEveryKindOfRelationAndOperator(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.create(t, storage.FormatVersion)
+	neverStored := []string{"database", "system view", "SystemScan", "Sort", "Limit", "Recursion", "LastRound"}
+	present := slices.Concat(neverStored, s.Exec("SELECT kind FROM weir.definitions UNION SELECT operator FROM weir.operators"))
+	for _, view := range s.Exec("SHOW MATERIALIZED VIEWS") { // for the nodes that no operator runs
+		present = append(present, strings.Fields(strings.Join(s.Exec("EXPLAIN MATERIALIZED VIEW "+view), " "))...)
+	}
+	kinds, operators := declared(t, "sql/catalog", ` Kind = "([a-z ]+)"`), declared(t, "sql/plan", `name\(\) string +\{ return "(\w+)"`)
+	for _, name := range slices.Concat(kinds, operators) {
+		if !slices.Contains(present, name) {
+			t.Errorf("%s/schema.sql has no %s", formatDir(storage.FormatVersion), name)
+		}
+	}
 }
 
 func TestEveryStoredFormatOpensAndGoesOn(t *testing.T) {

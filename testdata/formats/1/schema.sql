@@ -55,3 +55,39 @@ CREATE SINK tally AS SELECT ok, count(*) AS n FROM notes GROUP BY ok {outlet}
   FORMAT UPSERT ENCODE AVRO ({registry}, schema.registry.username = 'ann', schema.registry.password = SECRET registry_password);
 CREATE TABLE receipts (id int) APPEND ONLY;
 CREATE SINK filed FROM receipts WITH ({files}, rollover_seconds = 0) FORMAT PLAIN ENCODE PARQUET;
+
+CREATE MATERIALIZED VIEW hopping AS
+  SELECT window_end, sum(n) FROM HOP(ticks, at, interval '12 hours', interval '2 days') GROUP BY window_end;
+CREATE MATERIALIZED VIEW bursts AS
+  SELECT n, opened, closed, count(*) FROM (
+    SELECT n, first_value(at) OVER w AS opened, last_value(at) OVER w AS closed FROM ticks
+    WINDOW w AS (PARTITION BY n ORDER BY at SESSION WITH GAP interval '3 hours')
+  ) AS t GROUP BY n, opened, closed;
+CREATE MATERIALIZED VIEW burst_sizes AS
+  SELECT at, count(*) OVER (PARTITION BY n ORDER BY at SESSION WITH GAP interval '3 hours') FROM ticks;
+CREATE MATERIALIZED VIEW steps AS SELECT at, lag(at) OVER (ORDER BY at) FROM ticks EMIT ON WINDOW CLOSE;
+CREATE MATERIALIZED VIEW ages AS SELECT age FROM generate_series(timestamptz '2000-01-01', now(), interval '900 years') AS age;
+CREATE MATERIALIZED VIEW modern AS SELECT now() > '2000-01-01' AS modern;
+CREATE MATERIALIZED VIEW drawn AS SELECT id, random() < 1 AS drawn FROM shops;
+CREATE MATERIALIZED VIEW podium AS
+  SELECT shop, id, place FROM (SELECT shop, id, rank() OVER (PARTITION BY shop ORDER BY price DESC) AS place FROM orders) AS o WHERE place <= 2;
+CREATE MATERIALIZED VIEW openers AS SELECT DISTINCT ON (shop) shop, id FROM orders ORDER BY shop, id;
+CREATE MATERIALIZED VIEW matched AS
+  SELECT s.id, label FROM (SELECT id FROM shops WHERE id IN (SELECT shop FROM latest)) AS s FULL JOIN (VALUES (0, 'first'), (9, 'none')) AS l (id, label) USING (id);
+CREATE MATERIALIZED VIEW rivals AS
+  WITH t AS (SELECT shop, count(*) AS n FROM orders GROUP BY shop) SELECT a.shop, b.shop AS rival FROM t a JOIN t b ON a.n = b.n;
+
+CREATE TABLE trips (id int PRIMARY KEY CHECK (id >= 0), at timestamp, WATERMARK FOR at AS at - interval '1 day' WITH TTL);
+CREATE MATERIALIZED VIEW travelled AS SELECT count(*) FROM trips;
+CREATE TABLE reshaped (id int, dropped text, amount numeric(6, 2));
+INSERT INTO reshaped VALUES (1, 'gone', 2.5);
+ALTER TABLE reshaped DROP COLUMN dropped;
+ALTER TABLE reshaped ADD COLUMN added text DEFAULT 'since';
+ALTER MATERIALIZED VIEW podium SET PARALLELISM = 2;
+
+CREATE ROLE clerks;
+CREATE USER ann PASSWORD 'open sesame' IN ROLE clerks;
+GRANT SELECT, INSERT ON shops TO clerks;
+GRANT USAGE ON SCHEMA reports TO clerks;
+ALTER DEFAULT PRIVILEGES IN SCHEMA reports GRANT SELECT ON TABLES TO clerks;
+ALTER TABLE notes OWNER TO ann;
