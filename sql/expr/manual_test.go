@@ -24,7 +24,7 @@ A NULL argument gives NULL, except in the tests that begin with ` + "`is`, and i
 ` + "`pg_typeof(x)` names the type of any expression; a `varchar` column is of type `text`." + `
 
 A function that fails on a row fails a query. In a materialized view it gives NULL, and the failure is counted.
-A value that would grow beyond 16 MiB is such a failure, as is computing more than 64 MiB for one row.
+A value that would grow beyond the [limits](limits.md#values) is such a failure.
 
 This page is generated from the table of functions: ` + "`go test ./sql/expr -run Manual -rewrite`.\n"
 
