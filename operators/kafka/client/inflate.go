@@ -21,9 +21,14 @@ const MaxBatchBytes = 64 << 20
 // ErrTooLarge marks a batch or an answer that exceeds the room that it was given.
 var ErrTooLarge = errors.New("it is too large")
 
-// zstdDecoder is shared, because DecodeAll keeps no state between calls.
+// zstdBlockBytes is the most that one block of a zstd frame inflates to.
+const zstdBlockBytes = 128 << 10
+
+// zstdDecoder is shared, because DecodeAll keeps no state between calls. The capacity of
+// the output is its only limit. One on memory would also refuse a frame for its window,
+// which takes no memory here, and is 128 MiB at the highest level however small the batch.
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxBatchBytes), zstd.WithDecodeAllCapLimit(true))
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
 })
 
 // inflater decompresses one batch at a time into a buffer that it reuses. It
@@ -103,7 +108,10 @@ func (f *inflater) inflateZstd(data []byte) error {
 		return err
 	}
 	out, err := decoder.DecodeAll(data, f.out)
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(out) > cap(f.out) {
+	// A frame need not give its size, and those of Java's producer do not. The library then
+	// reports a block that runs out of room as it does a damaged one. So a failure counts as
+	// damage only where any block would have fitted.
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || err != nil && len(out)+zstdBlockBytes > cap(f.out) {
 		return ErrTooLarge
 	}
 	f.out = out

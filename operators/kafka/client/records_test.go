@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"math"
 	"slices"
@@ -96,6 +97,45 @@ func TestInflationIsBounded(t *testing.T) {
 		if _, r := iterate(encodeBatch(codec, huge, 0, 0, 0)); !errors.Is(r.Err(), ErrTooLarge) {
 			t.Errorf("%v: %v", codec, r.Err())
 		}
+	}
+}
+
+// events is a value of several blocks, which compresses as ordinary records do.
+func events() (value []byte) {
+	for i := range 10_000 {
+		value = fmt.Appendf(value, `{"id":%d,"note":"event %d"}`, i, i*i)
+	}
+	return value
+}
+
+func TestABatchThatLacksRoomIsNotTakenForDamaged(t *testing.T) {
+	value := events()
+	for _, codec := range codecs {
+		fetched := &Fetched{End: 1, batches: encodeBatch(codec, value, 0, 0, 0)}
+		var r Records
+		for little := 16 << 10; little < len(value); little += 16 << 10 {
+			if r.Reset(fetched, little); r.Next() || !errors.Is(r.Err(), ErrTooLarge) {
+				t.Fatalf("%v in %d bytes: %v", codec, little, r.Err())
+			}
+		}
+		if r.Reset(fetched, room); !r.Next() || !bytes.Equal(r.Value, value) {
+			t.Errorf("%v: %v", codec, r.Err())
+		}
+	}
+}
+
+func TestAZstdFrameIsJudgedByItsBlocks(t *testing.T) {
+	const descriptor, window, sizeFlags = batchHeaderBytes + 4, batchHeaderBytes + 5, 0xe0
+	b := encodeBatch(compress.Zstd, events(), 0, 0, 0)
+	if b[descriptor]&sizeFlags != 0 {
+		t.Fatal("the frame gives its size, as a stream's does not")
+	}
+	b[window] = (27 - 10) << 3 // 128 MiB
+	if offsets, r := iterate(reseal(b)); len(offsets) != 1 || r.Err() != nil {
+		t.Errorf("with a large window: %v", r.Err())
+	}
+	if _, r := iterate(reseal(b[:len(b)/2])); r.Err() == nil || errors.Is(r.Err(), ErrTooLarge) {
+		t.Errorf("cut short: %v", r.Err())
 	}
 }
 
