@@ -1,9 +1,13 @@
 package kafka
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirdb/weir/operators/kafka/kafkatest"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/types"
@@ -49,6 +53,34 @@ func TestAPartitionThatIsReadLateIsNotIdleAndLosesNothing(t *testing.T) {
 	if h.expect(v, span(0, backlog+1)); midway == 0 || h.status().Late > 0 {
 		t.Errorf("%d records were late, and %d epochs ended within the backlog", h.status().Late, midway)
 	}
+}
+
+func TestAPartitionThatIsThrottledIsNotIdleAndLosesNothing(t *testing.T) {
+	broker := kafkatest.DevBroker(t)
+	topic := kafkatest.NewTopic(t, broker.Addr(), 2)
+	topic.Produce(1, events(0, 10)...)
+	topic.Produce(0, events(10, 20)...)
+	var throttled atomic.Int32
+	var lifted atomic.Bool
+	broker.Cluster().ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		broker.Cluster().KeepControl()
+		if lifted.Load() || request.(*kmsg.FetchRequest).Topics[0].Partitions[0].Partition != 1 {
+			return nil, nil, false
+		}
+		throttled.Add(1)
+		response := request.ResponseKind().(*kmsg.FetchResponse)
+		response.ThrottleMillis = 5
+		return response, nil, true
+	})
+	r := declare(topic.Broker, topic.Name, "watermark.idle.timeout", "1 ms")
+	r.EventTime = &catalog.EventTime{Watermark: expr.Column(0, types.Int64)}
+	h := createAs(t, topic, r, budget.New(256<<20))
+	v := h.attach()
+	h.until("the other partition", func() bool { return len(v.rows) == 10 })
+	before := throttled.Load()
+	h.until("empty answers", func() bool { return throttled.Load() > before+10 })
+	lifted.Store(true)
+	h.expect(v, span(0, 20))
 }
 
 func TestAnActorWithoutPartitionsIsKnownToWithholdTheWatermark(t *testing.T) {

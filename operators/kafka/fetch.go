@@ -138,6 +138,9 @@ func (s *Source) receive(f *feed, part *client.Fetched, a *answer) {
 		return
 	}
 	p.retry = backoff{}
+	if part.End < 0 {
+		return // the broker throttles, which is no sign that the partition is idle
+	}
 	s.sawEnd(p, part.End, a.came)
 	p.silence.heard(part.End, a.asked)
 	next, epoch, filled := part.Span()
