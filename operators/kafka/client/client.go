@@ -26,6 +26,8 @@ import (
 const (
 	// dialTimeout covers a TCP handshake that loses two packets.
 	dialTimeout = 5 * time.Second
+	// loginTimeout covers the three round trips of SASL.
+	loginTimeout = 10 * time.Second
 	// requestTimeout bounds a request, beyond the time that it asks the broker
 	// to wait. It lets a fetch of some megabytes cross a slow link.
 	requestTimeout = 30 * time.Second
@@ -51,15 +53,18 @@ type Client struct {
 	// versions holds what each broker speaks, until a connection to it fails:
 	// it may come back as another release.
 	versions map[string]*kmsg.ApiVersionsResponse
+	// connections counts those that are open to each broker.
+	connections map[string]int
 }
 
 // New returns a client of a cluster. It does no I/O.
 func New(o Options) *Client {
 	c := &Client{
-		formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(o.ClientID)),
-		options:   o,
-		contacts:  slices.Clone(o.Seeds),
-		versions:  map[string]*kmsg.ApiVersionsResponse{},
+		formatter:   kmsg.NewRequestFormatter(kmsg.FormatterClientID(o.ClientID)),
+		options:     o,
+		contacts:    slices.Clone(o.Seeds),
+		versions:    map[string]*kmsg.ApiVersionsResponse{},
+		connections: map[string]int{},
 	}
 	c.open, c.cancel = context.WithCancel(context.Background())
 	// Each broker is addressed directly and so has a pool of its own. Routing
@@ -97,12 +102,25 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return &brokerConn{Conn: conn, disown: context.AfterFunc(c.open, func() { conn.Close() })}, nil
+	c.countConnections(address, 1)
+	untie := context.AfterFunc(c.open, func() { conn.Close() })
+	return &brokerConn{Conn: conn, disown: sync.OnceFunc(func() {
+		untie()
+		c.countConnections(address, -1)
+	})}, nil
+}
+
+// countConnections changes the count of a broker's connections, and returns it.
+func (c *Client) countConnections(address string, change int) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.connections[address] += change
+	return c.connections[address]
 }
 
 type brokerConn struct {
 	net.Conn
-	disown  func() bool
+	disown  func()
 	greeted bool
 }
 
@@ -118,6 +136,15 @@ func (c *brokerConn) Read(b []byte) (int, error) {
 	}
 	c.greeted = err == nil
 	return n, err
+}
+
+// SetDeadline never lifts the deadline. The transport does that just before it logs in, and
+// every call to a broker waits for the first login there. Each request sets its own.
+func (c *brokerConn) SetDeadline(t time.Time) error {
+	if t.IsZero() {
+		t = time.Now().Add(loginTimeout)
+	}
+	return c.Conn.SetDeadline(t)
 }
 
 func (c *brokerConn) Close() error {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,10 +18,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/operators/kafka/devbroker"
 	"github.com/weirdb/weir/operators/kafka/kafkatest"
+	"github.com/weirdb/weir/sql/option"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -263,8 +266,29 @@ func TestAServerOfAnotherProtocolIsNamed(t *testing.T) {
 
 func TestABrokerThatRestartedIsDialledAgain(t *testing.T) {
 	first := kafkatest.DevBroker(t, kfake.SeedTopics(1, "t"))
-	c := connect(t, first.Addr())
-	if _, err := c.Topic(t.Context(), "t"); err != nil {
+	c, described := describe(t, &kafkatest.Topic{Name: "t", Broker: first.Addr()})
+	// Each fetch keeps its connection until all have one.
+	const pooled = 8
+	var arrived atomic.Int32
+	all := make(chan struct{})
+	buffer := func(ctx context.Context, size int) ([]byte, error) {
+		if arrived.Add(1) == pooled {
+			close(all)
+		}
+		select {
+		case <-all:
+		case <-ctx.Done():
+		}
+		return make([]byte, size), ctx.Err()
+	}
+	var fetches errgroup.Group
+	for range pooled {
+		fetches.Go(func() error {
+			_, _, err := c.Fetch(t.Context(), client.Fetch{Topic: described, From: []client.Position{{}}, MaxBytes: 1, PartitionBytes: 1, Buffer: buffer})
+			return err
+		})
+	}
+	if err := fetches.Wait(); err != nil {
 		t.Fatal(err)
 	}
 	addr := first.Addr()
@@ -276,5 +300,27 @@ func TestABrokerThatRestartedIsDialledAgain(t *testing.T) {
 	defer second.Close()
 	if described, err := c.Topic(t.Context(), "t"); err != nil || len(described.Partitions) != 2 {
 		t.Fatal(described, err)
+	}
+}
+
+func TestALoginThatIsNeverAnsweredIsGivenUp(t *testing.T) {
+	t.Parallel()
+	broker := kafkatest.DevBroker(t, kfake.SeedTopics(1, "t"), kfake.EnableSASL(), kfake.Superuser("PLAIN", "ann", "secret"))
+	var swallowed atomic.Bool
+	broker.Cluster().ControlKey(int16(kmsg.SASLHandshake), func(kmsg.Request) (kmsg.Response, error, bool) {
+		return nil, nil, !swallowed.Swap(true)
+	})
+	with := option.Read("a test", map[string]string{
+		"topic": "t", client.OptionBrokers: broker.Addr(), client.OptionProtocol: "SASL_PLAINTEXT",
+		"properties.sasl.mechanism": "PLAIN", "properties.sasl.username": "ann", "properties.sasl.password": "secret",
+	})
+	options, topic := client.ReadOptions(with)
+	if err := with.Err(); err != nil {
+		t.Fatal(err)
+	}
+	c := client.New(options)
+	defer c.Close()
+	if _, err := c.Topic(t.Context(), topic); err != nil || !swallowed.Load() {
+		t.Errorf("got %v; a login was swallowed: %v", err, swallowed.Load())
 	}
 }

@@ -23,9 +23,9 @@ const (
 	// maxResponseBytes refuses a length that no response of ours can have
 	// before anything is allocated for it.
 	maxResponseBytes = MaxBatchBytes + 1<<20
-	// staleConnections is how many pooled connections a call may find closed by
-	// the broker before it gives up.
-	staleConnections = 3
+	// leastRepeats is how often a call may find its connection closed by the
+	// broker, however few were open when it began.
+	leastRepeats = 3
 )
 
 // ErrUnsupported marks a broker that is too old for a request.
@@ -58,6 +58,8 @@ func (c *Client) send(ctx context.Context, address string, call call) (kmsg.Resp
 	defer cancel()
 	defer context.AfterFunc(c.open, cancel)()
 
+	// A restart, or the end of their SASL sessions, spoils all the pooled connections together.
+	repeats := max(c.countConnections(address, 0), leastRepeats)
 	for attempt := 0; ; attempt++ {
 		x := &exchange{call: call, ctx: limited, client: c, address: address}
 		_, err := c.transport.RoundTrip(limited, kafka.TCP(address), x)
@@ -76,7 +78,7 @@ func (c *Client) send(ctx context.Context, address string, call call) (kmsg.Resp
 		var network *net.OpError
 		var timeout net.Error
 		switch {
-		case hungUp && x.started && !call.once && attempt < staleConnections:
+		case hungUp && x.started && !call.once && attempt < repeats:
 			continue
 		case hungUp:
 			err = errors.New("it closed the connection")
