@@ -228,6 +228,26 @@ func TestATopicThatIsMadeAgainStopsTheSink(t *testing.T) {
 	expectEachOnce(t, topic.Consume().Drain(1), 10, 20)
 }
 
+// Until a commit's marker reaches the group's coordinator, that gives the offsets from before
+// to whoever does not ask for stable ones.
+func TestACommitThatShowsLateDoesNotStopTheSink(t *testing.T) {
+	broker, topic, db := ownBroker(t, 1)
+	db.Exec(counter + "CREATE SINK s FROM t" + to(topic, "PLAIN"))
+	insertIDs(db, 0, 10)
+	db.Await("SELECT sent_changes, backlog_bytes FROM weir.sinks", "10|0")
+	db.Stop(syscall.SIGTERM)
+	broker.Cluster().ControlKey(kmsg.OffsetFetch.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		broker.Cluster().KeepControl()
+		response := r.ResponseKind().(*kmsg.OffsetFetchResponse)
+		response.Topics = []kmsg.OffsetFetchResponseTopic{{Topic: topic.Name, Partitions: []kmsg.OffsetFetchResponseTopicPartition{{Offset: -1}}}}
+		return response, nil, !r.(*kmsg.OffsetFetchRequest).RequireStable
+	})
+	db.Start()
+	insertIDs(db, 10, 20)
+	db.Exec("FLUSH SINKS")
+	expectEachOnce(t, topic.Consume().Drain(1), 0, 20)
+}
+
 func TestADrillLeavesTheOriginalsTopicAloneUntilItTakesOver(t *testing.T) {
 	input, original := setUp(t, 1)
 	output, location, drill := newTopic(t, 1), t.TempDir(), weirtest.NewServer(t)

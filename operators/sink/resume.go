@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,25 +23,38 @@ func (c conflict) Error() string {
 // resume returns a reader at the first change that the destination lacks, and has the
 // destination record that this process now writes there. It looks before it fences, so
 // that a writer which has lost its place does not unseat the one that took it.
-func (c *Courier) resume(ctx context.Context) (r *outbox.Reader, err error) {
-	for _, look := range []func(context.Context) (*Progress, error){c.to.Progress, c.to.Fence} {
-		answered := c.waiting("progress", "the destination")
-		found, err := look(ctx)
-		if answered(); err != nil {
-			return nil, err
-		}
-		if found != nil && c.wrote && found.Claim == c.Sink.Delivery.Claim && found.Writer != c.Writer {
-			return nil, conflict("another server, with a copy of this data directory, writes to the destination")
-		}
-		err = c.Await(ctx, func(snapshot *storage.Snapshot) (_ bool, err error) {
-			r, err = Locate(snapshot, c.Sink, found)
-			return true, err
-		})
-		if err != nil {
-			return nil, err
-		}
+func (c *Courier) resume(ctx context.Context) (*outbox.Reader, error) {
+	_, err := c.locate(ctx, c.to.Progress)
+	// Only a conflict is worth the wait, which lasts until its timeout if a dead writer has left
+	// a commit half done.
+	if belated, ok := c.to.(Belated); ok && errors.As(err, new(conflict)) {
+		_, err = c.locate(ctx, belated.SettledProgress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.locate(ctx, c.to.Fence)
+	if err != nil {
+		return nil, err
 	}
 	return r, c.commit(ctx, r)
+}
+
+// locate returns a reader at the progress that look finds.
+func (c *Courier) locate(ctx context.Context, look func(context.Context) (*Progress, error)) (r *outbox.Reader, _ error) {
+	answered := c.waiting("progress", "the destination")
+	found, err := look(ctx)
+	if answered(); err != nil {
+		return nil, err
+	}
+	if found != nil && c.wrote && found.Claim == c.Sink.Delivery.Claim && found.Writer != c.Writer {
+		return nil, conflict("another server, with a copy of this data directory, writes to the destination")
+	}
+	err = c.Await(ctx, func(snapshot *storage.Snapshot) (_ bool, err error) {
+		r, err = Locate(snapshot, c.Sink, found)
+		return true, err
+	})
+	return r, err
 }
 
 // Locate returns a reader at which a sink goes on, given its destination's progress.

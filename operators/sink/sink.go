@@ -42,6 +42,12 @@ type Destination interface {
 	Close()
 }
 
+// Belated is a Destination that acknowledges a commit before Progress shows it.
+type Belated interface {
+	// SettledProgress is Progress, but waits for a commit that is under way.
+	SettledProgress(ctx context.Context) (*Progress, error)
+}
+
 // Opener checks a sink's declaration, and returns its destination. It does no I/O. The
 // account is for the destination's buffers.
 type Opener func(r *catalog.Relation, account *budget.Account) (Destination, error)

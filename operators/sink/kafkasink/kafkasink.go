@@ -113,6 +113,12 @@ func (d *Destination) Progress(ctx context.Context) (*sink.Progress, error) {
 	return d.progress(ctx, false)
 }
 
+// SettledProgress implements sink.Belated. A coordinator acknowledges a commit once it has
+// decided on it, and only then tells the broker that keeps the group's offsets.
+func (d *Destination) SettledProgress(ctx context.Context) (*sink.Progress, error) {
+	return d.progress(ctx, true)
+}
+
 func (d *Destination) progress(ctx context.Context, stable bool) (*sink.Progress, error) {
 	note, err := "", d.describe(ctx)
 	if err == nil {
@@ -148,7 +154,7 @@ func (d *Destination) Fence(ctx context.Context) (*sink.Progress, error) {
 	if err := d.producer.Begin(ctx); err != nil {
 		return nil, d.failed(err)
 	}
-	return d.progress(ctx, true)
+	return d.SettledProgress(ctx)
 }
 
 // Write implements sink.Destination.
