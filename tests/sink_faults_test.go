@@ -187,6 +187,33 @@ func TestARejectedRowHoldsUpNothingElse(t *testing.T) {
 	expectEachOnce(t, narrow.Consume().Drain(1), 0, 200)
 }
 
+func TestABrokersOtherRefusalsOfABatchAreUnderstood(t *testing.T) {
+	const segmentBytes = 2000
+	broker, topic, db := ownBroker(t, 1)
+	var compacted atomic.Bool
+	broker.Cluster().ControlKey(kmsg.Produce.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		broker.Cluster().KeepControl()
+		var outcome kmsg.ProduceResponseTopicPartition
+		if compacted.Load() {
+			outcome.ErrorCode, outcome.ErrorMessage = kerr.InvalidRecord.Code, new("it has no key")
+		} else if len(r.(*kmsg.ProduceRequest).Topics[0].Partitions[0].Records) > segmentBytes {
+			outcome.ErrorCode = kerr.RecordListTooLarge.Code
+		}
+		response := r.ResponseKind().(*kmsg.ProduceResponse)
+		response.Topics = []kmsg.ProduceResponseTopic{{Topic: topic.Name, Partitions: []kmsg.ProduceResponseTopicPartition{outcome}}}
+		return response, nil, outcome.ErrorCode != 0
+	})
+	db.Exec(counter + "CREATE SINK s FROM t" + to(topic, "PLAIN"))
+	insertIDs(db, 0, 300)
+	db.Exec("FLUSH SINKS")
+	compacted.Store(true)
+	insertIDs(db, 300, 301)
+	expectRefusal(t, db, "it has no key")
+	compacted.Store(false)
+	db.Await("SELECT sent_changes FROM weir.sinks", "301")
+	expectEachOnce(t, topic.Consume().Drain(1), 0, 301)
+}
+
 func TestASinkThatIsTooFarBehindIsSuspendedAndCanBeResynchronised(t *testing.T) {
 	broker, topic, db := ownBroker(t, 1)
 	db.Tolerated = append(db.Tolerated, "too far behind")

@@ -192,17 +192,34 @@ func (d *Destination) capacity() int64 {
 
 func (d *Destination) send(ctx context.Context) error {
 	err := d.producer.Send(ctx, d.topic, d.drafts)
-	if refused := (*client.Rejection)(nil); errors.As(err, &refused) && errors.Is(err, kerr.MessageTooLarge) && int(refused.Partition) < len(d.drafts) {
-		draft := &d.drafts[refused.Partition]
-		if draft.Len() == 1 {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a record of %d bytes is more than the topic's max.message.bytes: %v", draft.Size(), err)
-		}
-		d.batchBytes = draft.Size() / 2
+	if refused, ok := errors.AsType[*client.Rejection](err); ok && uint(refused.Partition) < uint(len(d.drafts)) {
+		err = d.rejected(&d.drafts[refused.Partition], err)
 	}
 	for i := range d.drafts {
 		d.drafts[i].Reset()
 	}
 	d.buffered = 0
+	return err
+}
+
+// rejected blames a row where sending the draft again cannot help, and makes later drafts
+// smaller where that can.
+func (d *Destination) rejected(draft *client.Draft, err error) error {
+	var limit string
+	switch {
+	case errors.Is(err, kerr.InvalidRecord): // as one without a key is, in a compacted topic
+		return sqlerr.New(sqlerr.DataException, "the topic does not take a record: %v", err)
+	case errors.Is(err, kerr.MessageTooLarge):
+		limit = "max.message.bytes"
+	case errors.Is(err, kerr.RecordListTooLarge):
+		limit = "segment.bytes"
+	default:
+		return err
+	}
+	if draft.Len() == 1 {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a record of %d bytes is more than the topic's %s: %v", draft.Size(), limit, err)
+	}
+	d.batchBytes = draft.Size() / 2
 	return err
 }
 
