@@ -29,6 +29,7 @@ const (
 	MaxFiles = 256
 	// maxAnswerBytes leaves room for a schema's quotes and newlines to be escaped.
 	maxAnswerBytes = 3 * MaxSchemaBytes
+	maxRedirects   = 10
 	// patience is how long one server has for one request.
 	patience    = 10 * time.Second
 	contentType = "application/vnd.schemaregistry.v1+json"
@@ -246,8 +247,22 @@ func (c *Client) connect() (*http.Client, error) {
 		return nil, err
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, TLSClientConfig: config, ForceAttemptHTTP2: true}
-	c.http = &http.Client{Transport: transport, Timeout: patience}
+	c.http = &http.Client{Transport: transport, Timeout: patience, CheckRedirect: checkRedirect}
 	return c.http, nil
+}
+
+// checkRedirect refuses what net/http would do unasked: send the password on without TLS, or
+// repeat a POST as a GET, whose "not found" would pass for the answer.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	switch last := via[len(via)-1]; {
+	case last.URL.Scheme == "https" && next.URL.Scheme != "https":
+		return errors.New("it redirects to a URL without TLS")
+	case next.Method != last.Method:
+		return fmt.Errorf("it redirects a %s to %s with HTTP status %d, which drops the body", last.Method, next.URL.Redacted(), next.Response.StatusCode)
+	case len(via) > maxRedirects:
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	}
+	return nil
 }
 
 // ReadFile reads a file that an option names. It must be a regular one, of at most MaxSchemaBytes.

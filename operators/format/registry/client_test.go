@@ -137,6 +137,42 @@ func TestAServerThatFailsIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestRedirectsKeepTheRequestAndItsProtection(t *testing.T) {
+	front, guarded, server := registrytest.Start(t), registrytest.StartGuarded(t, "ann", "secret"), registrytest.Start(t)
+	to := func(target *registrytest.Server, status int) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, target.URL+r.RequestURI, status) }
+	}
+	expectFailure := func(want string, err error) {
+		t.Helper()
+		if err == nil || NotFound(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	guarded.Fail(to(server, http.StatusTemporaryRedirect))
+	_, err := connect(t, guarded.URL, optionCA, guarded.Authority, optionUsername, "ann", OptionPassword, "secret").ByID(t.Context(), 1)
+	if expectFailure("without TLS", err); server.Requests() > 0 {
+		t.Error("the password was sent in the clear")
+	}
+
+	c := connect(t, front.URL)
+	front.Fail(to(server, http.StatusMovedPermanently))
+	_, err = c.Register(t.Context(), "s", Avro, `"int"`)
+	expectFailure("redirects a POST to "+server.URL, err)
+	front.Fail(to(front, http.StatusFound))
+	_, err = c.ByID(t.Context(), 1)
+	expectFailure("more than 10 times", err)
+
+	front.Fail(to(server, http.StatusPermanentRedirect))
+	id, err := c.Register(t.Context(), "s", Avro, `"int"`)
+	if err == nil {
+		front.Fail(to(server, http.StatusMovedPermanently))
+		_, err = c.ByID(t.Context(), id)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestTLSAndCredentials(t *testing.T) {
 	const password = " p@ss:word"
 	server := registrytest.StartGuarded(t, "ann", password)
