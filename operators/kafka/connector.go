@@ -21,6 +21,8 @@ import (
 
 	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/operators/kafka/internal/intake"
+	"github.com/weirdb/weir/operators/kafka/internal/layout"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/storage/budget"
 )
@@ -33,7 +35,7 @@ type Connector struct {
 	options options
 	client  *client.Client
 	format  *format.Format
-	intake  *intake
+	intake  *intake.Intake
 	leave   func() // the intake
 	logger  *slog.Logger
 
@@ -88,17 +90,17 @@ func Open(rel *catalog.Relation, memory *budget.Budget, logger *slog.Logger) (*C
 	if err != nil {
 		return nil, err
 	}
-	if _, err := newLayout(rel, f, nil); err != nil {
+	if _, err := layout.New(rel, f, nil); err != nil {
 		f.Close()
 		return nil, err
 	}
-	intake, leave := joinIntake(memory)
+	in, leave := intake.Join(memory)
 	c := &Connector{
 		relation:  rel,
 		options:   o,
 		client:    client.New(o.cluster),
 		format:    f,
-		intake:    intake,
+		intake:    in,
 		leave:     leave,
 		logger:    logger,
 		sources:   map[*Source]activity{},

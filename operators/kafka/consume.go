@@ -58,7 +58,7 @@ func (s *Source) consume() error {
 // cramped reports whether the open chunk has come to a batch that needs more room,
 // and may have it.
 func (s *Source) cramped() bool {
-	return errors.Is(s.queue.records.Err(), client.ErrTooLarge) && s.workspace.room < s.shared.intake.batchBytes
+	return errors.Is(s.queue.records.Err(), client.ErrTooLarge) && s.workspace.room < s.shared.intake.BatchBytes
 }
 
 // read goes on through the open chunk, and reports whether it is done with it.

@@ -99,8 +99,8 @@ func (s *Source) hold(p *partition, id types.ID, record []byte, refusal error) e
 
 func (s *Source) holdsTooMuch() bool {
 	in, own := s.shared.intake, s.heldBytes()
-	others := int(in.held.Load()) - s.held
-	return own >= max(in.heldBytes-others, leastHeldBytes)
+	others := int(in.Held.Load()) - s.held
+	return own >= max(in.HeldBytes-others, leastHeldBytes)
 }
 
 func (s *Source) heldBytes() (total int) {

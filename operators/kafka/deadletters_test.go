@@ -83,7 +83,7 @@ func TestALongRunStopsAtItsStartAcrossEpochs(t *testing.T) {
 func TestARunOfLargeRecordsStopsBeforeItFillsMemory(t *testing.T) {
 	topic := newTopic(t, 1)
 	h := create(t, topic, optionMaxFailures, "1000000")
-	large := slices.Repeat([]string{strings.Repeat("x", MaxRawBytes)}, h.connector.intake.heldBytes/MaxRawBytes)
+	large := slices.Repeat([]string{strings.Repeat("x", MaxRawBytes)}, h.connector.intake.HeldBytes/MaxRawBytes)
 	topic.Produce(0, slices.Concat(events(0, 1), large, events(1, 2))...)
 	h.attach()
 	h.expectStop("offsets 1 to")

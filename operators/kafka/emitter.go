@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/operators/eventtime"
 	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/operators/kafka/internal/layout"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
@@ -21,7 +22,10 @@ const maxKeptRows = 4 * batch.MaxBytes
 // the columns that some of them use. Partitions with the same readers share
 // the batch, so a trickle over many partitions is not a batch for each.
 type emitter struct {
-	layout  *layout
+	layout *layout.Layout
+	clock  func() int64
+	// expands is set if a value can be much larger than its record.
+	expands bool
 	readers map[plan.TableID]reader
 	// judge is set if the relation has a watermark.
 	judge *eventtime.Judge
@@ -44,8 +48,8 @@ type reader struct {
 }
 
 func newEmitter(rel *catalog.Relation, f *format.Format, clock func() int64) (*emitter, error) {
-	layout, err := newLayout(rel, f, clock)
-	e := &emitter{layout: layout, readers: map[plan.TableID]reader{}, rows: batch.New(rel.Types())}
+	l, err := layout.New(rel, f, clock)
+	e := &emitter{layout: l, clock: clock, expands: f.Expands(), readers: map[plan.TableID]reader{}, rows: batch.New(rel.Types())}
 	if err == nil && rel.EventTime != nil {
 		e.judge, err = eventtime.NewJudge(rel)
 	}
@@ -83,8 +87,8 @@ func (e *emitter) address(audience []plan.TableID) error {
 			built[i] = e.rows.Columns[i]
 		}
 	}
-	e.layout.aim(built)
-	e.measured = slices.DeleteFunc(built, func(c *batch.Column) bool { return c == nil || c.Type().Width() > 0 || !e.layout.format.Expands() })
+	e.layout.Aim(built)
+	e.measured = slices.DeleteFunc(built, func(c *batch.Column) bool { return c == nil || c.Type().Width() > 0 || !e.expands })
 	return nil
 }
 
@@ -92,7 +96,7 @@ func (e *emitter) address(audience []plan.TableID) error {
 // about how many bytes it has handled.
 func (e *emitter) decode(r *client.Records, partition int32, id types.ID) (bytes int, err error) {
 	before := e.measure()
-	e.rows.Ops, err = e.layout.append(e.rows.Ops, r, partition, id)
+	e.rows.Ops, err = e.layout.Append(e.rows.Ops, r, partition, id)
 	if bytes = max(r.Size(), e.measure()-before); err == nil {
 		e.bytes += bytes
 	}
@@ -155,10 +159,10 @@ func (e *emitter) dropRows() {
 // release lets go of the buffers, which hold no rows.
 func (e *emitter) release() {
 	e.dropRows()
-	e.layout.release()
+	e.layout.Release()
 }
 
 // capacity returns the bytes that the buffers occupy.
 func (e *emitter) capacity() int {
-	return e.rows.Capacity() + e.layout.capacity()
+	return e.rows.Capacity() + e.layout.Capacity()
 }

@@ -85,7 +85,7 @@ func (s *Source) screen(p *partition, at *place, id types.ID, record *client.Rec
 	}
 	limit := operators.Exhausted
 	if ahead := s.shared.options.maxFuture; ahead > 0 {
-		limit = j.Instant(s.emitter.layout.clock() + ahead.Microseconds())
+		limit = j.Instant(s.emitter.clock() + ahead.Microseconds())
 	}
 	isHead := at == &p.Head
 	when, timed := j.Time(columns, row)

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/operators/kafka/internal/intake"
 )
 
 const (
@@ -26,19 +27,21 @@ const (
 	// larger, the cost of the request itself no longer shows.
 	smallestFetch = 64 << 10
 	largestFetch  = 4 << 20
+	// framingBytes is what an answer may have around the largest record batch.
+	framingBytes = 64 << 10
 )
 
 // fetchSize returns the size of a lane's next fetch, or 0 if it must wait for
 // its queue to drain. It is planned as if the connector had the intake to itself.
 func (s *Source) fetchSize(l *lane) int {
 	in := s.shared.intake
-	if contended, _ := in.answers.pressure(); l.queued >= laneDepth || l.queued > 0 && contended {
+	if contended, _ := in.Answers.Pressure(); l.queued >= laneDepth || l.queued > 0 && contended {
 		return 0
 	}
 	var actors int
 	s.shared.locked(func() { actors = len(s.shared.sources) })
-	share := in.answers.size / actors / len(s.lanes) / laneDepth
-	return max(min(share*3/4, in.batchBytes/2, largestFetch), smallestFetch) // a buffer is rounded up
+	share := in.Answers.Size() / actors / len(s.lanes) / laneDepth
+	return max(min(share*3/4, in.BatchBytes/2, largestFetch), smallestFetch) // a buffer is rounded up
 }
 
 func (s *Source) fetch(l *lane) {
@@ -93,10 +96,10 @@ func (s *Source) fetch(l *lane) {
 func (s *Source) allocate(ctx context.Context, a *answer, size int) (_ []byte, err error) {
 	s.free(a)
 	a.came = time.Now()
-	if size > s.shared.intake.batchBytes+framingBytes {
+	if size > s.shared.intake.BatchBytes+framingBytes {
 		return nil, client.ErrTooLarge
 	}
-	a.buffer, a.claim, err = s.shared.intake.buffer(ctx, size)
+	a.buffer, a.claim, err = s.shared.intake.Buffer(ctx, size)
 	a.starved = err != nil
 	s.memory.Add(int64(len(a.buffer)))
 	return a.buffer, err
@@ -105,8 +108,7 @@ func (s *Source) allocate(ctx context.Context, a *answer, size int) (_ []byte, e
 func (s *Source) free(a *answer) {
 	if a.claim != nil {
 		s.memory.Add(-int64(len(a.buffer)))
-		s.shared.intake.spare.Put(new(a.buffer))
-		a.claim.release()
+		s.shared.intake.Recycle(a.buffer, a.claim)
 		a.buffer, a.claim = nil, nil
 	}
 }
@@ -123,7 +125,7 @@ func (s *Source) isolate(feeds []*feed) {
 }
 
 func (s *Source) tooLarge(from, to int64) stop {
-	return stop{Cause: oversized, From: from, To: to, Detail: fmt.Sprintf("%d bytes", s.shared.intake.batchBytes)}
+	return stop{Cause: oversized, From: from, To: to, Detail: fmt.Sprintf("%d bytes", s.shared.intake.BatchBytes)}
 }
 
 // receive takes in one partition's part of an answer.
@@ -170,7 +172,7 @@ type answer struct {
 	asked   time.Time
 	came    time.Time
 	buffer  []byte
-	claim   *claim
+	claim   *intake.Claim
 	starved bool // the request ended while it waited for the buffer, through no fault of the broker
 	chunks  int
 }

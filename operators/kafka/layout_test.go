@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirdb/weir/operators/format"
 	"github.com/weirdb/weir/operators/kafka/client"
+	"github.com/weirdb/weir/operators/kafka/internal/layout"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
@@ -119,7 +120,7 @@ func TestUpsertsAreNamedByTheRecordsKey(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		e.layout.aim(e.rows.Columns)
+		e.layout.Aim(e.rows.Columns)
 		for _, c := range table.cases {
 			record := &client.Records{Key: []byte(c[0]), Value: []byte(c[1])}
 			if _, err := e.decode(record, 0, types.ID{}); err != nil {
@@ -141,10 +142,10 @@ func TestUpsertsAreNamedByTheRecordsKey(t *testing.T) {
 
 func TestUpsertNeedsAKeyThatATombstoneHas(t *testing.T) {
 	rel := upserts(declare("broker", "topic"))
-	_, err := newLayout(rel, formatOf(t, rel), nil)
+	_, err := layout.New(rel, formatOf(t, rel), nil)
 	expectError(t, err, "42P16", "primary key")
 	rel = upserts(declare("broker", "topic"), catalog.Column{Name: "o", Type: types.Int64, Origin: catalog.FromOffset})
-	_, err = newLayout(rel, formatOf(t, rel), nil)
+	_, err = layout.New(rel, formatOf(t, rel), nil)
 	expectError(t, err, "42P16", `column "o"`)
 }
 

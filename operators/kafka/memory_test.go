@@ -179,7 +179,7 @@ func TestHugeRecordStopsTheSourceByName(t *testing.T) {
 		}
 		h := create(t, topic)
 		v := h.attach()
-		h.expectStop("54000", "partition 2", "offset 2", fmt.Sprint(h.connector.intake.batchBytes), "AT OFFSETS (2 = 3)")
+		h.expectStop("54000", "partition 2", "offset 2", fmt.Sprint(h.connector.intake.BatchBytes), "AT OFFSETS (2 = 3)")
 		h.awaitNothingInFlight()
 		h.must(h.resume(at(2, 3)))
 		h.expect(v, []int64{0, 2})
@@ -203,23 +203,4 @@ func TestSourceThatIsNotPolledStandsStill(t *testing.T) {
 		t.Errorf("status: %+v", status)
 	}
 	h.awaitRows(g, 100)
-}
-
-func TestGateServesInOrder(t *testing.T) {
-	g := gate{size: 10}
-	var order string
-	ask := func(name string, bytes int) *claim { return g.ask(bytes, func() { order += name }) }
-	a, huge, b, c := ask("a", 6), ask("H", 11), ask("b", 1), ask("c", 1)
-	b.release()
-	if order != "a" {
-		t.Fatalf("granted %q", order)
-	}
-	a.release()
-	if order != "aH" {
-		t.Fatalf("granted %q", order)
-	}
-	huge.release()
-	if c.release(); order != "aHc" || g.used != 0 {
-		t.Fatalf("granted %q, and %d bytes are in use", order, g.used)
-	}
 }

@@ -102,8 +102,8 @@ func (s *Source) consumeAtPace(now time.Time) error {
 		return err
 	}
 	s.resting = now.Add(paceStep)
-	answers, _ := s.shared.intake.answers.pressure()
-	if workspaces, _ := s.shared.intake.workspaces.pressure(); answers || workspaces {
+	answers, _ := s.shared.intake.Answers.Pressure()
+	if workspaces, _ := s.shared.intake.Workspaces.Pressure(); answers || workspaces {
 		s.discardFetched()
 	}
 	return err

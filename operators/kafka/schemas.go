@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weirdb/weir/operators/format"
+	"github.com/weirdb/weir/operators/kafka/internal/layout"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -34,11 +35,11 @@ func LoadSchemas(ctx context.Context, rel *catalog.Relation) ([]sqlerr.Notice, e
 		return nil, err
 	}
 	defer f.Close()
-	l, err := newLayout(rel, f, nil)
+	l, err := layout.New(rel, f, nil)
 	if err != nil {
 		return nil, err
 	}
-	return f.Check(l.columnsOf(&l.value))
+	return f.Check(l.ValueColumns())
 }
 
 // await leaves the open chunk at a record whose schema must be fetched. The cursor gets a new

@@ -2,7 +2,7 @@ package kafka
 
 import (
 	"github.com/weirdb/weir/operators/kafka/client"
-	"github.com/weirdb/weir/sql/batch"
+	"github.com/weirdb/weir/operators/kafka/internal/intake"
 )
 
 const (
@@ -15,36 +15,32 @@ const (
 
 // workspace is a Source's leave to decode. Without it a Source has no buffers.
 type workspace struct {
-	claim *claim
+	claim *intake.Claim
 	// room is the largest inflated batch that the claim covers.
 	room int
 	used bool // in this epoch
 }
-
-// workspaceBytes covers a batch that is one record, inflated, copied by the
-// decoder and made a row, and ordinary rows in buffers that grew by doubling.
-func workspaceBytes(room int) int { return 3*room + 2*batch.MaxBytes }
 
 // enterWorkspace reports whether the Source may decode. If not, it is polled
 // when it may.
 func (s *Source) enterWorkspace() bool {
 	w := &s.workspace
 	if w.claim == nil {
-		w.claim = s.shared.intake.workspaces.ask(workspaceBytes(w.room), s.requests.signal)
+		w.claim = s.shared.intake.Workspaces.Ask(intake.WorkspaceBytes(w.room), s.requests.signal)
 	}
 	w.used = true
-	return w.claim.granted.Load()
+	return w.claim.Granted()
 }
 
 // leaveWorkspace lets go of every buffer, and sets the room to ask for next.
 // No chunk may be open, and no row waiting.
 func (s *Source) leaveWorkspace(room int) {
 	w := &s.workspace
-	w.room = min(max(room, leastRoom), s.shared.intake.batchBytes)
+	w.room = min(max(room, leastRoom), s.shared.intake.BatchBytes)
 	if w.claim != nil {
 		s.queue.records = client.Records{}
 		s.emitter.release()
-		w.claim.release()
+		w.claim.Release()
 		w.claim = nil
 		s.charge()
 	}
@@ -57,7 +53,7 @@ func (s *Source) yieldWorkspace(largest int) error {
 	if room > leastRoom && largest < room/(roomGrowth*roomGrowth) {
 		room /= roomGrowth
 	}
-	contended, crowded := s.shared.intake.workspaces.pressure()
+	contended, crowded := s.shared.intake.Workspaces.Pressure()
 	if room == s.workspace.room && !contended && (!crowded || len(s.queue.chunks) > 0) {
 		return nil
 	}
@@ -74,7 +70,7 @@ func (s *Source) moveWorkspace(room int) error {
 // charge tells the budget what the Source holds, apart from answers.
 func (s *Source) charge() {
 	held := s.heldBytes()
-	s.shared.intake.held.Add(int64(held - s.held))
+	s.shared.intake.Held.Add(int64(held - s.held))
 	total := held
 	if s.workspace.claim != nil {
 		total += s.emitter.capacity() + s.queue.records.Capacity()

@@ -1,4 +1,5 @@
-package kafka
+// Package layout turns the records of a topic into the rows of a relation.
+package layout
 
 import (
 	"errors"
@@ -16,13 +17,13 @@ import (
 	"github.com/weirdb/weir/sql/types/datetime"
 )
 
-// layout turns a record into a row, taking each column from its origin.
+// Layout turns a record into a row, taking each column from its origin.
 //
 // Under FORMAT UPSERT the primary key comes from the record's key alone, and the
 // value's fields of the same names are not read. A tombstone has nothing else to
 // go by, and neither has compaction, so any other rule would make the table
 // depend on how much of the topic had been compacted.
-type layout struct {
+type Layout struct {
 	columns []catalog.Column
 	format  *format.Format
 	upsert  bool
@@ -57,8 +58,9 @@ type other struct {
 
 var errNoKey = errors.New("the record has no key")
 
-func newLayout(rel *catalog.Relation, f *format.Format, clock func() int64) (l *layout, err error) {
-	l = &layout{columns: slices.Clone(rel.Columns), format: f, upsert: rel.Connector.Format == catalog.FormatUpsert, clock: clock}
+// New checks that records can give the relation's columns. The clock is for those that ask for the time.
+func New(rel *catalog.Relation, f *format.Format, clock func() int64) (l *Layout, err error) {
+	l = &Layout{columns: slices.Clone(rel.Columns), format: f, upsert: rel.Connector.Format == catalog.FormatUpsert, clock: clock}
 	identified := false
 	var listed []catalog.Column // those that a value has, of which some are passed over
 	var passed []int
@@ -101,7 +103,10 @@ func newLayout(rel *catalog.Relation, f *format.Format, clock func() int64) (l *
 	return l, err
 }
 
-func (l *layout) columnsOf(f *fields) (columns []catalog.Column) {
+// ValueColumns returns the columns that are decoded from a record's value.
+func (l *Layout) ValueColumns() []catalog.Column { return l.columnsOf(&l.value) }
+
+func (l *Layout) columnsOf(f *fields) (columns []catalog.Column) {
 	for _, i := range f.places {
 		columns = append(columns, l.columns[i])
 	}
@@ -114,14 +119,15 @@ type buffers interface {
 	Release()
 }
 
-func (l *layout) decoders() []buffers {
+func (l *Layout) decoders() []buffers {
 	if l.changes != nil {
 		return []buffers{l.changes}
 	}
 	return []buffers{l.value.decoder, l.key.decoder}
 }
 
-func (l *layout) capacity() (bytes int) {
+// Capacity returns the bytes that the buffers occupy.
+func (l *Layout) Capacity() (bytes int) {
 	for _, d := range l.decoders() {
 		bytes += d.Capacity()
 	}
@@ -131,7 +137,8 @@ func (l *layout) capacity() (bytes int) {
 	return bytes
 }
 
-func (l *layout) release() {
+// Release lets go of the buffers.
+func (l *Layout) Release() {
 	for _, d := range l.decoders() {
 		d.Release()
 	}
@@ -140,8 +147,8 @@ func (l *layout) release() {
 	}
 }
 
-// aim makes rows go to built, which has nil for each column that nobody uses.
-func (l *layout) aim(built []*batch.Column) {
+// Aim makes rows go to built, which has nil for each column that nobody uses.
+func (l *Layout) Aim(built []*batch.Column) {
 	for _, f := range []*fields{&l.value, &l.key} {
 		for at, i := range f.places {
 			f.into[at] = built[i]
@@ -164,9 +171,9 @@ func (l *layout) aim(built []*batch.Column) {
 	}
 }
 
-// append adds the current record's rows to the columns and their ops to ops, or nothing and
+// Append adds the current record's rows to the columns and their ops to ops, or nothing and
 // the reason why not. A record can stand for no row, and one of Debezium's for two.
-func (l *layout) append(ops []batch.Op, r *client.Records, partition int32, id types.ID) (_ []batch.Op, err error) {
+func (l *Layout) Append(ops []batch.Op, r *client.Records, partition int32, id types.ID) (_ []batch.Op, err error) {
 	if l.keyed || len(l.checked)+len(l.parts) > 0 {
 		if err := l.check(r); err != nil {
 			return ops, err
@@ -193,7 +200,7 @@ func (l *layout) append(ops []batch.Op, r *client.Records, partition int32, id t
 }
 
 // appendOthers fills the columns that no decoder has.
-func (l *layout) appendOthers(r *client.Records, partition int32, id types.ID) {
+func (l *Layout) appendOthers(r *client.Records, partition int32, id types.ID) {
 	for _, p := range l.parts {
 		if p.into != nil {
 			p.into.AppendRow(p.row[0], 0)
@@ -226,7 +233,7 @@ func hasTimestamp(r *client.Records) bool {
 }
 
 // check reads all of a record but its fields.
-func (l *layout) check(r *client.Records) error {
+func (l *Layout) check(r *client.Records) error {
 	if l.keyed && len(r.Key) == 0 {
 		return errNoKey
 	}
@@ -248,7 +255,7 @@ func (l *layout) check(r *client.Records) error {
 }
 
 // appendKeyed decodes a record under FORMAT UPSERT.
-func (l *layout) appendKeyed(r *client.Records) (batch.Op, error) {
+func (l *Layout) appendKeyed(r *client.Records) (batch.Op, error) {
 	if len(l.key.places) > 0 {
 		if err := l.key.decoder.Decode(r.Key, l.key.into); err != nil {
 			return 0, unusableKey(r.Key, err)

@@ -1,4 +1,4 @@
-package kafka
+package layout
 
 import (
 	"bytes"
