@@ -76,10 +76,8 @@ func (r *copyIn) advance() error {
 	case *pgproto3.CopyFail:
 		reason, _ := c.in.Peek(min(size, c.in.Size())) // as much as there is of it
 		return sqlerr.New(sqlerr.QueryCanceled, "COPY from stdin failed: %s", bytes.TrimSuffix(reason, []byte{0}))
-	case *pgproto3.Flush, *pgproto3.Sync:
-		if size == 0 { // a client sends these before it knows that its statement is a COPY
-			return nil
-		}
+	case *pgproto3.Flush, *pgproto3.Sync: // a client sends these before it knows that its statement is a COPY
+		return nil
 	}
 	return violation("unexpected message during COPY from stdin")
 }

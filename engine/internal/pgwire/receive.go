@@ -3,6 +3,7 @@ package pgwire
 import (
 	"encoding/binary"
 	"io"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -15,12 +16,15 @@ const maxSkippedBytes = 1 << 30
 
 // received is a message, or the reason why it was passed over.
 type received struct {
-	message pgproto3.FrontendMessage // empty if refused, and valid until the next is read
+	message pgproto3.FrontendMessage // only its type counts if refused; valid until the next is read
 	refusal error
 	taken   int // from the connection's tab
 }
 
 const headerBytes = 5
+
+// bodiless has the kinds of Flush, Sync, Terminate and CopyDone.
+const bodiless = "HSXc"
 
 // peek passes over what is unread of the last message, and returns the kind of the next
 // and the size of its body. It can be called again after it has failed.
@@ -39,7 +43,7 @@ func (c *conn) peek() (message pgproto3.FrontendMessage, size int, err error) {
 	if message = newMessage(header[0]); message == nil {
 		return nil, 0, violation("unexpected message type %q", header[0])
 	}
-	if size < 0 || size > maxSkippedBytes {
+	if size < 0 || size > maxSkippedBytes || size > 0 && strings.IndexByte(bodiless, header[0]) >= 0 {
 		return nil, 0, violation("invalid message length")
 	}
 	return message, size, nil
@@ -55,8 +59,9 @@ func (c *conn) receive() (r received, err error) {
 	_, _ = c.in.Discard(headerBytes) // they are buffered
 
 	var body []byte
+	_, copyFail := r.message.(*pgproto3.CopyFail)
 	switch {
-	case r.message == copyData:
+	case r.message == copyData || copyFail: // of a COPY that has ended
 		c.unread = size
 		return r, nil
 	case size <= c.in.Size():
@@ -74,11 +79,36 @@ func (c *conn) receive() (r received, err error) {
 	if r.refusal != nil {
 		_, err = c.in.Discard(size)
 	} else if err == nil {
-		if err := r.message.Decode(body); err != nil {
-			return r, violation("malformed message: %v", err)
-		}
+		r.refusal = decode(r.message, body)
 	}
 	return r, err
+}
+
+var errMalformed = violation("invalid message format").WithHint("Neither a statement nor a name can contain a NUL.")
+
+// decode refuses a body that goes on after the message's last field. pgproto3 overlooks that
+// in some, and so would cut a statement short at a NUL and have the first part run.
+func decode(message pgproto3.FrontendMessage, body []byte) error {
+	if message.Decode(body) != nil {
+		return errMalformed
+	}
+	const terminator, count, code, word = 1, 2, 2, 4
+	size := len(body)
+	switch m := message.(type) {
+	case *pgproto3.Parse:
+		size = len(m.Name) + len(m.Query) + 2*terminator + count + word*len(m.ParameterOIDs)
+	case *pgproto3.Bind:
+		size = len(m.DestinationPortal) + len(m.PreparedStatement) + 2*terminator + 3*count + code*(len(m.ParameterFormatCodes)+len(m.ResultFormatCodes))
+		for _, param := range m.Parameters {
+			size += word + len(param)
+		}
+	case *pgproto3.Execute:
+		size = len(m.Portal) + terminator + word
+	}
+	if size != len(body) {
+		return errMalformed
+	}
+	return nil
 }
 
 // copyData stands for every CopyData, whose body is streamed and never decoded.

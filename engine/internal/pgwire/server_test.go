@@ -57,9 +57,9 @@ func TestEncryptionIsDeclined(t *testing.T) {
 func TestSettingsReachTheBackend(t *testing.T) {
 	f := startFake(t, defaultLimits)
 	dialWire(t, f.addr).expect("AuthenticationOk | ready",
-		hello(pgproto3.ProtocolVersion30, "TimeZone", "UTC", "options", `-c a=1  -cB=two\ words --background-ddl=x=y -c timezone=CET`))
+		hello(pgproto3.ProtocolVersion30, "TimeZone", "UTC", "application_name", "caf\xe9", "options", `-c a=1  -cB=two\ words --background-ddl=x=y -c timezone=CET`))
 	f.stop()
-	if want := map[string]string{"timezone": "UTC", "a": "1", "b": "two words", "background_ddl": "x=y"}; !maps.Equal(f.settings, want) {
+	if want := map[string]string{"timezone": "UTC", "application_name": "caf\uFFFD", "a": "1", "b": "two words", "background_ddl": "x=y"}; !maps.Equal(f.settings, want) {
 		t.Fatalf("got %v, want %v", f.settings, want)
 	}
 }

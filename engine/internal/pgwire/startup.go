@@ -99,7 +99,7 @@ func (c *conn) connect(packet []byte) error {
 		if strings.HasPrefix(name, "_pq_.") {
 			extensions = append(extensions, name)
 		} else if name != "user" && name != "database" && name != "options" {
-			settings[strings.ToLower(name)] = value
+			settings[strings.ToLower(name)] = wireString(value) // SQL can read it as text
 		}
 	}
 	if newer || extensions != nil {

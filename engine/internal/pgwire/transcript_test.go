@@ -175,7 +175,10 @@ var transcripts = map[string]struct {
 		"Parse | ready | RESET | ready | ERROR 26000 | ready"},
 	"deallocate": {messages{parse("a", one), parse("b", one), syncUp, query("deallocate a"), query("deallocate a"), query("deallocate all"), bind("", "b"), syncUp},
 		"Parse | Parse | ready | DEALLOCATE | ready | ERROR 26000 | ready | DEALLOCATE ALL | ready | ERROR 26000 | ready"},
-	"stray copy data": {messages{&pgproto3.CopyData{}, &pgproto3.CopyDone{}, syncUp}, "ready"},
+	"a NUL cuts nothing short": {messages{query("reset all\x00; nonsense"), parse("", "reset all\x00\x00\x00; nonsense"), syncUp,
+		parse("s", one), bind("", "s\x00\x00\x00\x00\x00\x00\x00x"), syncUp, bind("p", "s"), execute("p\x00x", 0), syncUp},
+		"ERROR 08P01 | ready | ERROR 08P01 | ready | Parse | ERROR 08P01 | ready | Bind | ERROR 08P01 | ready"},
+	"stray copy data": {messages{&pgproto3.CopyData{}, &pgproto3.CopyDone{}, &pgproto3.CopyFail{Message: "a\x00b"}, syncUp}, "ready"},
 	"stray password":  {messages{&pgproto3.PasswordMessage{}}, "FATAL 08P01 | closed"},
 	"terminate":       {messages{&pgproto3.Terminate{}}, "closed"},
 }
