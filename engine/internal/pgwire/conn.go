@@ -131,6 +131,8 @@ func (c *conn) handle(r received) {
 	}
 	if simple {
 		c.ready()
+	} else if err != nil {
+		c.flush() // the Sync may be far off, such as behind all the data of a COPY
 	}
 }
 
