@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"slices"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -10,8 +11,15 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
-// preparedBytes estimates what a small statement holds besides its text.
-const preparedBytes = 256
+const (
+	// preparedBytes estimates what a small statement holds besides its text.
+	preparedBytes = 256
+	// A large one holds so much for each parameter and each column, and its portal for each
+	// value. The text is no measure of those: SELECT $65535 is short.
+	paramBytes = int(unsafe.Sizeof(types.Type{}) + unsafe.Sizeof(uint32(0)))
+	fieldBytes = int(unsafe.Sizeof(types.Field{}))
+	valueBytes = int(unsafe.Sizeof(types.Value{}))
+)
 
 // prepared is a statement as it was described to the client.
 type prepared struct {
@@ -88,7 +96,7 @@ func (c *conn) makeRoom(name string) error {
 }
 
 func (c *conn) keep(name string, s *prepared) error {
-	s.taken = preparedBytes + len(name) + len(s.sql)
+	s.taken = max(preparedBytes, paramBytes*len(s.params)+fieldBytes*len(s.fields)) + len(name) + len(s.sql)
 	if err := c.tab.take(s.taken, "a prepared statement"); err != nil {
 		return err
 	}
@@ -146,9 +154,12 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 	}
 	size := len(m.DestinationPortal)
 	for _, param := range params {
-		size += len(param.Raw)
+		size += valueBytes + len(param.Raw)
 	}
-	if err := c.tab.take(size, "a statement's parameters"); err != nil {
+	if m.DestinationPortal != "" {
+		size += s.taken // each of many portals can keep another statement after that is closed
+	}
+	if err := c.tab.take(size, "a portal"); err != nil {
 		return err
 	}
 	p := newPortal(c.ctx)

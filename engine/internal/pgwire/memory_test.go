@@ -3,6 +3,7 @@ package pgwire
 import (
 	"encoding/binary"
 	"io"
+	"math"
 	"net"
 	"runtime"
 	"strings"
@@ -118,4 +119,23 @@ func TestPreparedStatementsAndWideRowsAreCounted(t *testing.T) {
 	if result.Err != nil || len(result.Rows[0][0]) != 2+2*len(wide.Parameters[0]) {
 		t.Errorf("with room for it, the row gives %v", result.Err)
 	}
+}
+
+func TestParametersAndPortalsAreCounted(t *testing.T) {
+	f := startFake(t, defaultLimits)
+	w := f.wire(t)
+	expectHeld := func(what string, least int) {
+		t.Helper()
+		if held := f.held(); held < least {
+			t.Errorf("%s: %d bytes are counted, of at least %d", what, held, least)
+		}
+	}
+	const most = math.MaxUint16
+	w.expect("Parse | ready", parse("s", one, make([]uint32, most)...), syncUp)
+	expectHeld("a statement", most*paramBytes)
+	w.expect("Bind", bind("p", "s", make([][]byte, most)...), flush)
+	w.expect("Close", &pgproto3.Close{ObjectType: 'S', Name: "s"}, flush)
+	expectHeld("a portal whose statement is closed", most*(paramBytes+valueBytes))
+	w.expect(`"1" | SELECT 1 | ready`, execute("p", 0), syncUp)
+	f.awaitHeld(t, "an idle connection", func(held int) bool { return held == linkBytes })
 }

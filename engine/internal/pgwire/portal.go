@@ -20,7 +20,7 @@ type portal struct {
 
 	prepared *prepared // nil in a simple query
 	params   []types.Value
-	taken    int    // from the connection's tab, for params
+	taken    int    // from the connection's tab
 	binary   []bool // the format of each column
 
 	result Result // open from start until the rows end
