@@ -191,9 +191,14 @@ type fakeStatement struct {
 
 func (s *fakeStatement) Describe(context.Context, []types.Type) ([]types.Type, []types.Field, error) {
 	if name, ok := strings.CutPrefix(s.text, "select $1::"); ok {
-		var t types.Type
-		err := t.UnmarshalText([]byte(name))
-		return []types.Type{t}, []types.Field{{Name: "value", Type: t}}, err
+		name, array := strings.CutSuffix(name, "[]")
+		t, ok := types.ByName(name)
+		if !ok {
+			return nil, nil, sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name)
+		} else if array {
+			t = types.ArrayOf(t)
+		}
+		return []types.Type{t}, []types.Field{{Name: "value", Type: t}}, nil
 	}
 	switch {
 	case s.text == "shifting" && s.altered.Load():
@@ -213,7 +218,7 @@ func (s *fakeStatement) Execute(ctx context.Context, params []types.Value) (Resu
 	var err error
 	switch verb {
 	case "select":
-		if strings.HasPrefix(rest, "$1") {
+		if strings.HasPrefix(rest, "$1") && len(params) > 0 {
 			r.echo = &params[0]
 		} else if rest == "1/(random()*0)::int" {
 			r.err = sqlerr.New(sqlerr.DivisionByZero, "division by zero")

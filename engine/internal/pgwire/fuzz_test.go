@@ -2,15 +2,16 @@ package pgwire
 
 import (
 	"bytes"
-	"errors"
 	"io"
+	"log/slog"
 	"net"
-	"os"
 	"regexp"
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/weirdb/weir/storage/budget"
 )
 
 // misbehaving finds the statements with which the fake panics or blocks on purpose.
@@ -26,6 +27,7 @@ func FuzzConnection(f *testing.F) {
 			ParameterFormatCodes: []int16{1}, ResultFormatCodes: []int16{1},
 			Parameters: [][]byte{{0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 23, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 4, 0, 0, 0, 7}},
 		}, execute("", 0), &pgproto3.Close{ObjectType: 'S'}, flush, &pgproto3.CopyData{Data: []byte("1\n")}, &pgproto3.FunctionCall{}, syncUp},
+		{start, query("select $1::integer"), parse("", "select $1"), bind("", ""), execute("", 0), syncUp, query("select generate_series(1,2000000000)")},
 		{&pgproto3.CancelRequest{ProcessID: 1, SecretKey: []byte{1, 2, 3, 4}}},
 	} {
 		var input bytes.Buffer
@@ -39,18 +41,34 @@ func FuzzConnection(f *testing.F) {
 		f.Add(input.Bytes())
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		server := startFake(t, defaultLimits)
-		socket := dialWire(t, server.addr).socket.(*net.TCPConn)
-		// The server may hang up first, which fails a write or a read.
-		_, _ = socket.Write(misbehaving.ReplaceAll(input, []byte("reset")))
-		_ = socket.CloseWrite()
-		if _, err := io.CopyN(io.Discard, socket, 1<<20); errors.Is(err, os.ErrDeadlineExceeded) {
-			t.Fatal("the server keeps a connection that has ended")
-		}
-		_ = socket.SetLinger(0) // or the ports would run out
-		_ = socket.Close()
-		if server.stop(); server.held() != 0 || strings.Contains(server.log.String(), "panic") {
-			t.Fatalf("%d bytes are held, and the log has\n%s", server.held(), &server.log)
+		backend := &fake{budget: budget.New(256 << 20)}
+		s := newServer(backend, openDoor, backend.budget, slog.New(slog.NewTextHandler(backend, nil)), defaultLimits)
+		s.serveConn(t.Context(), &script{input: bytes.NewReader(misbehaving.ReplaceAll(input, []byte("reset")))})
+		if held, open := backend.held(), backend.open.Load(); held != 0 || open != 0 || backend.log.Len() > 0 {
+			t.Fatalf("%d bytes are held, %d sessions or results are open, and the log has\n%s", held, open, &backend.log)
 		}
 	})
 }
+
+// script is the socket of a client that sends its input and hangs up, sooner if the answers
+// exceed 1 MiB. None of its calls waits. A real one for each input would use up the ports.
+type script struct {
+	net.Conn
+	input   io.Reader
+	written int
+}
+
+func (s *script) Read(p []byte) (int, error) { return s.input.Read(p) }
+
+func (s *script) Write(p []byte) (int, error) {
+	if s.written += len(p); s.written > 1<<20 {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func (*script) Close() error                     { return nil }
+func (*script) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*script) SetDeadline(time.Time) error      { return nil }
+func (*script) SetReadDeadline(time.Time) error  { return nil }
+func (*script) SetWriteDeadline(time.Time) error { return nil }
