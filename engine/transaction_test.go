@@ -230,9 +230,13 @@ func TestPortalsLastAsLongAsTheTransaction(t *testing.T) {
 	expect("[25P02]", fetch)
 	s.exec("ROLLBACK TO s")
 	expect("[4 5]", fetch)
-	s.exec("COMMIT; BEGIN")
-	expect("[34000]", fetch)
-	s.exec("ROLLBACK")
+	for _, end := range []string{"COMMIT; BEGIN", "COMMIT AND CHAIN", "ROLLBACK AND CHAIN", "ROLLBACK TO s"} {
+		s.exec(end)
+		expect("[34000]", fetch)
+		s.exec("ROLLBACK; BEGIN; SAVEPOINT s")
+		expect("[1 2]", &pgproto3.Parse{Query: "SELECT generate_series(1, 5000)"}, &pgproto3.Bind{DestinationPortal: "p"}, fetch)
+	}
+	expect("[34000]", &pgproto3.Parse{Query: "COMMIT"}, &pgproto3.Bind{}, &pgproto3.Execute{}, fetch)
 	s.expectNothingHeld()
 }
 

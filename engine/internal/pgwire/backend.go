@@ -43,6 +43,10 @@ type Client interface {
 	Prepare(name string, s Statement, params []types.Type, fields []types.Field) error
 	// Prepared returns the statement of a name, and the types of its parameters.
 	Prepared(name string) (Statement, []types.Type, error)
+	// Portals counts those that have been bound so far.
+	Portals() int
+	// ClosePortals closes all that were bound after the first n, even one that is running.
+	ClosePortals(n int)
 	// CopyIn asks for the data of a COPY, from within Execute. Reads fail once ctx has
 	// ended. The reader must be closed before Execute returns, read to its end or not.
 	CopyIn(ctx context.Context, binary bool, columns int) (io.ReadCloser, error)
@@ -71,7 +75,7 @@ type Session interface {
 	Parse(sql string) ([]Statement, error)
 	// Zone returns the time zone in which the client reads and writes text.
 	Zone() datetime.Zone
-	// Status says whether a transaction is open. Portals last as long as one is.
+	// Status says whether a transaction is open. If so, it is for the session to close the portals.
 	Status() Status
 	// Fail hears of each error that the client is sent, wherever it arose.
 	Fail()

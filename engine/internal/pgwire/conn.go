@@ -27,6 +27,8 @@ type conn struct {
 	session    Session
 	statements map[string]*prepared
 	portals    map[string]*portal
+	// bound counts the portals that there have been.
+	bound int
 	// sql is the text that the message at hand is about, for an error's position.
 	sql string
 	// skipping is set from an error in the extended protocol until the next Sync.
@@ -43,7 +45,7 @@ func (s *server) serveConn(ctx context.Context, socket net.Conn) {
 		c.patience = c.session.Patience
 		err = c.guard(c.answer)
 		c.patience = nil
-		c.closePortals()
+		c.ClosePortals(0)
 		c.guardClose(c.session)
 	}
 	s.release(c)

@@ -20,6 +20,8 @@ func (d Detached) Notice(n sqlerr.Notice) { d(n) }
 
 func (Detached) ProcessID() uint32              { return 0 }
 func (Detached) ParameterStatus(string, string) {}
+func (Detached) Portals() int                   { return 0 }
+func (Detached) ClosePortals(int)               {}
 
 func (Detached) Prepare(string, Statement, []types.Type, []types.Field) error {
 	return errDetached("PREPARE")

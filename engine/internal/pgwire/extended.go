@@ -163,7 +163,8 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return err
 	}
 	p := newPortal(c.ctx)
-	p.prepared, p.params, p.binary, p.taken = s, params, binary, size
+	c.bound++
+	p.number, p.prepared, p.params, p.binary, p.taken = c.bound, s, params, binary, size
 	c.portals[m.DestinationPortal] = p
 	c.send(&pgproto3.BindComplete{})
 	return nil
@@ -292,12 +293,18 @@ func (c *conn) dropPortal(name string) {
 // endPortals closes the portals unless a transaction keeps them.
 func (c *conn) endPortals() {
 	if c.session.Status() == Idle {
-		c.closePortals()
+		c.ClosePortals(0)
 	}
 }
 
-func (c *conn) closePortals() {
-	for name := range c.portals {
-		c.dropPortal(name)
+// Portals implements Client.
+func (c *conn) Portals() int { return c.bound }
+
+// ClosePortals implements Client.
+func (c *conn) ClosePortals(n int) {
+	for name, p := range c.portals {
+		if p.number > n {
+			c.dropPortal(name)
+		}
 	}
 }

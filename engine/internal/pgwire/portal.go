@@ -18,6 +18,7 @@ type portal struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
+	number   int       // among those that the connection has bound
 	prepared *prepared // nil in a simple query
 	params   []types.Value
 	taken    int    // from the connection's tab
@@ -44,22 +45,17 @@ func (p *portal) committed() bool {
 
 func (p *portal) cancel() { p.end(nil) }
 
-// step does some of a portal's work, within the time that a statement has. If that
-// ends a transaction, its portals go too.
+// step does some of a portal's work, within the time that a statement has.
 func (c *conn) step(p *portal, work func() error) error {
 	if limit := c.session.StatementTimeout(); limit > 0 {
 		defer time.AfterFunc(limit, func() { p.end(errTimeout) }).Stop()
 	}
-	before := c.session.Status()
 	err := work()
 	if err != nil && errors.Is(context.Cause(p.ctx), errTimeout) && sqlerr.From(err).Code == sqlerr.QueryCanceled {
 		err = errTimeout
 	}
 	if err != nil && p.committed() {
 		err = sqlerr.From(err).WithDetail("The write has committed. Only its rows could not be returned.")
-	}
-	if before != Idle {
-		c.endPortals()
 	}
 	return err
 }

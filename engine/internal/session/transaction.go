@@ -51,8 +51,8 @@ type savepoint struct {
 	name           string
 	writes         database.Mark
 	values, hidden map[string]string
-	// declared is the session's count of cursors.
-	declared int
+	// declared is the session's count of cursors, and portals the client's count of portals.
+	declared, portals int
 }
 
 func (b *block) releaseSnapshot() {
@@ -195,6 +195,7 @@ func (s *session) transaction(ctx context.Context, t *stmt.Transaction) (tag str
 	} else {
 		tag = string(stmt.Rollback)
 	}
+	s.client.ClosePortals(0)
 	if s.end(tag == string(stmt.Commit) && err == nil); t.Chain && err == nil {
 		err = s.begin(chained)
 	}
@@ -235,7 +236,7 @@ func (s *session) save(name string) error {
 	if !maps.Equal(p.values, s.values) || !maps.Equal(p.hidden, b.hidden) {
 		p.values, p.hidden = maps.Clone(s.values), maps.Clone(b.hidden)
 	}
-	p.name, p.writes, p.declared = name, b.writes.Mark(), s.declared
+	p.name, p.writes, p.declared, p.portals = name, b.writes.Mark(), s.declared, s.client.Portals()
 	b.savepoints = append(b.savepoints, p)
 	return nil
 }
@@ -250,6 +251,7 @@ func (s *session) leave(t *stmt.Transaction) error {
 		if t.Verb == stmt.Release {
 			b.savepoints = slices.Delete(b.savepoints, i, len(b.savepoints))
 		} else {
+			s.client.ClosePortals(p.portals)
 			s.rewind(i)
 			b.failed = false
 		}
