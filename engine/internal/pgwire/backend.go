@@ -99,7 +99,8 @@ type Statement interface {
 	// declared, else the one that Describe returned, else text. A simple query has
 	// no parameters, and is not described first. The context lives until the Result
 	// is closed. It ends sooner if the client cancels the statement or hangs up,
-	// and when the server stops.
+	// and when the server stops. If the columns are no longer those that Describe returned,
+	// it fails with ErrResultChanged rather than have an effect, since drivers try again.
 	Execute(ctx context.Context, params []types.Value) (Result, error)
 }
 

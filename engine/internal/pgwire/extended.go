@@ -220,7 +220,7 @@ func (c *conn) execute(m *pgproto3.Execute) error {
 				return err
 			}
 			if !slices.Equal(p.fields, p.prepared.fields) {
-				return errResultChanged
+				return ErrResultChanged
 			}
 		}
 		return c.fetch(p, int64(int32(m.MaxRows)))

@@ -10,9 +10,9 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-// errResultChanged refuses a prepared statement whose columns are no longer the
+// ErrResultChanged refuses a prepared statement whose columns are no longer the
 // ones that the client was told. Drivers match on PostgreSQL's wording.
-var errResultChanged = sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type").
+var ErrResultChanged = sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type").
 	WithHint("A relation has changed since the statement was prepared. Prepare it again.")
 
 var (
@@ -34,7 +34,7 @@ func (c *conn) errorResponse(severity string, err error) *pgproto3.ErrorResponse
 	if e.Offset > 0 && c.sql != "" {
 		response.Position = int32(utf8.RuneCountInString(c.sql[:min(e.Offset-1, len(c.sql))]) + 1)
 	}
-	if errors.Is(err, errResultChanged) {
+	if errors.Is(err, ErrResultChanged) {
 		// This is the sign on which JDBC and asyncpg prepare again by themselves.
 		response.Routine = "RevalidateCachedQuery"
 	}

@@ -114,7 +114,7 @@ func (s statement) delegate(ctx context.Context, bound stmt.Statement, params []
 	}
 	switch b := bound.(type) {
 	case *stmt.Backup, *stmt.Analyze:
-		fields = ownFields(b)
+		fields = s.fieldsOf(b)
 		rows = batch.New(typesOf(fields))
 		if err := run(); err != nil {
 			return nil, err

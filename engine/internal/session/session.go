@@ -127,7 +127,7 @@ func (s *session) Parse(sql string) ([]pgwire.Statement, error) {
 	}
 	statements := make([]pgwire.Statement, len(parsed))
 	for i, p := range parsed {
-		statements[i] = statement{s, p, new(lookup)}
+		statements[i] = s.newStatement(p)
 	}
 	return statements, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,17 @@ type statement struct {
 	*session
 	parsed *parser.Statement
 	lookup *lookup
+	told   *description
+}
+
+// description has the columns that the client was told to expect, if it has asked.
+type description struct {
+	asked  bool
+	fields []types.Field
+}
+
+func (s *session) newStatement(parsed *parser.Statement) statement {
+	return statement{s, parsed, new(lookup), new(description)}
 }
 
 func (s statement) context(ctx context.Context, v *database.Version, rights *catalog.Catalog, params []types.Value) binder.Context {
@@ -62,27 +74,35 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 	if err := cmp.Or(s.checkFailed(bound), err); err != nil {
 		return nil, nil, err
 	}
-	switch b := bound.(type) {
-	case *stmt.Backup, *stmt.Analyze:
-		return params, ownFields(b), nil
-	case *stmt.Fetch:
-		if !b.Move {
-			return params, s.Cursor(b.Name), nil
-		}
-	}
+	*s.told = description{true, s.fieldsOf(bound)}
 	shown, err := s.show(v.Catalog, bound)
 	if shown == nil {
-		return params, stmt.Fields(bound), err
+		return params, s.told.fields, err
 	}
 	return params, shown.fields, nil
 }
 
-// ownFields returns the columns of BACKUP or of EXPLAIN ANALYZE.
-func ownFields(bound stmt.Statement) []types.Field {
-	if _, ok := bound.(*stmt.Backup); ok {
+// fieldsOf returns the columns of any statement but those that show answers.
+func (s *session) fieldsOf(bound stmt.Statement) []types.Field {
+	switch b := bound.(type) {
+	case *stmt.Backup:
 		return backupFields
+	case *stmt.Analyze:
+		return planListing(nil).fields
+	case *stmt.Fetch:
+		if !b.Move {
+			return s.Cursor(b.Name)
+		}
 	}
-	return planListing(nil).fields
+	return stmt.Fields(bound)
+}
+
+// checkFields refuses a statement whose rows the client could not read, before it writes or moves a cursor.
+func (s statement) checkFields(bound stmt.Statement) error {
+	if fields := s.fieldsOf(bound); s.told.asked && fields != nil && !slices.Equal(fields, s.told.fields) {
+		return pgwire.ErrResultChanged
+	}
+	return nil
 }
 
 func (s statement) describe(ctx context.Context, v *database.Version, declared []types.Type) ([]types.Type, stmt.Statement, error) {
@@ -175,7 +195,7 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 	}
 	s.bound = v.Catalog
 	bound, err := binder.Bind(s.parsed, s.context(ctx, v, rights, params))
-	if err = cmp.Or(s.checkFailed(bound), err); err == nil {
+	if err = cmp.Or(s.checkFailed(bound), err, s.checkFields(bound)); err == nil {
 		err = s.checkFresh(ctx, v, bound, began)
 	}
 	if err != nil {
@@ -299,7 +319,7 @@ func (s *session) control(ctx context.Context, bound stmt.Statement) (tag string
 }
 
 func (s *session) prepare(ctx context.Context, b *stmt.Prepare) error {
-	prepared := statement{s, b.Statement, new(lookup)}
+	prepared := s.newStatement(b.Statement)
 	params, fields, err := prepared.Describe(ctx, b.Params)
 	if err != nil {
 		return err
