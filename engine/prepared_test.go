@@ -26,3 +26,13 @@ func TestAStatementWhoseColumnsHaveChangedHasNoEffect(t *testing.T) {
 	s.expect("TABLE a", "0|NULL")
 	s.expect("FETCH c", "first|2")
 }
+
+// By the tag a driver knows to forget the statements that it has prepared.
+func TestDeallocateSaysWhetherItTookAll(t *testing.T) {
+	s := servePair(t)
+	for sql, want := range map[string]string{"DEALLOCATE p": "DEALLOCATE", "DEALLOCATE ALL": "DEALLOCATE ALL", "DISCARD ALL": "DISCARD ALL"} {
+		if got := s.exec("PREPARE p AS SELECT 1; " + sql).tag; got != want {
+			t.Errorf("%s has the tag %s", sql, got)
+		}
+	}
+}

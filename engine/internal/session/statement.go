@@ -308,6 +308,9 @@ func (s *session) control(ctx context.Context, bound stmt.Statement) (tag string
 	case *stmt.Prepare:
 		return "PREPARE", s.prepare(ctx, b)
 	case *stmt.Deallocate:
+		if b.Name == "" {
+			return "DEALLOCATE ALL", s.client.Deallocate("")
+		}
 		return "DEALLOCATE", s.client.Deallocate(b.Name)
 	case *stmt.Needless:
 		s.noticef("%s has no effect in weir", b.Tag)
