@@ -72,7 +72,7 @@ func Config(get func() *tls.Certificate, protocols ...string) *tls.Config {
 // Binding returns a certificate's tls-server-end-point, or nil if RFC 5929 gives it none.
 func Binding(c *tls.Certificate) []byte {
 	switch c.Leaf.SignatureAlgorithm {
-	case x509.SHA256WithRSA, x509.SHA256WithRSAPSS, x509.ECDSAWithSHA256:
+	case x509.MD5WithRSA, x509.SHA1WithRSA, x509.ECDSAWithSHA1, x509.SHA256WithRSA, x509.SHA256WithRSAPSS, x509.ECDSAWithSHA256:
 		return new(sha256.Sum256(c.Leaf.Raw))[:]
 	case x509.SHA384WithRSA, x509.SHA384WithRSAPSS, x509.ECDSAWithSHA384:
 		return new(sha512.Sum384(c.Leaf.Raw))[:]
