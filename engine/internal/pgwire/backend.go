@@ -79,7 +79,7 @@ type Session interface {
 	Status() Status
 	// Fail hears of each error that the client is sent, wherever it arose.
 	Fail()
-	// StatementTimeout, if not 0, bounds the work for one statement or one Execute message.
+	// StatementTimeout, if not 0, bounds the work for one statement, or for one Parse or Execute message.
 	StatementTimeout() time.Duration
 	// Patience, if not 0, is how long the client may now keep a read or a write waiting.
 	Patience() time.Duration

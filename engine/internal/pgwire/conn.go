@@ -153,6 +153,9 @@ func (c *conn) query(sql string) error {
 	c.endPortals()
 	c.dropPortal("")
 	c.dropStatement("")
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	defer c.interruptible(cancel)()
 	statements, err := c.parse(sql)
 	if err != nil {
 		return err
@@ -160,9 +163,6 @@ func (c *conn) query(sql string) error {
 	if len(statements) == 0 {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	}
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer c.interruptible(cancel)()
 	for _, statement := range statements {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -1,7 +1,7 @@
 package pgwire
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -41,23 +41,10 @@ func (c *conn) prepare(m *pgproto3.Parse) error {
 	if err != nil {
 		return err
 	}
-	statements, err := c.parse(m.Query)
+	s := &prepared{sql: m.Query}
+	inferred, err := c.analyze(s, declared)
 	if err != nil {
 		return err
-	}
-	if len(statements) > 1 {
-		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
-	}
-	s := &prepared{sql: m.Query}
-	var inferred []types.Type
-	if len(statements) == 1 {
-		ctx, cancel := context.WithCancel(c.ctx)
-		defer cancel()
-		defer c.interruptible(cancel)()
-		s.statement = statements[0]
-		if inferred, s.fields, err = s.statement.Describe(ctx, slices.Clone(declared)); err != nil {
-			return err
-		}
 	}
 	if err := checkWidth(len(inferred), "parameters"); err != nil {
 		return err
@@ -79,6 +66,27 @@ func (c *conn) prepare(m *pgproto3.Parse) error {
 	}
 	c.send(&pgproto3.ParseComplete{})
 	return nil
+}
+
+// analyze gives s its statement and its fields, and returns the types of its parameters. That
+// can take as long as to run it, and so is cancelled and timed in the same way.
+func (c *conn) analyze(s *prepared, declared []types.Type) (inferred []types.Type, err error) {
+	p := newPortal(c.ctx)
+	defer p.cancel()
+	defer c.interruptible(p.cancel)()
+	err = c.step(p, func() error {
+		statements, err := c.parse(s.sql)
+		switch {
+		case err != nil || len(statements) == 0:
+			return err
+		case len(statements) > 1:
+			return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+		}
+		s.statement = statements[0]
+		inferred, s.fields, err = s.statement.Describe(p.ctx, slices.Clone(declared))
+		return cmp.Or(err, p.ctx.Err()) // or an Execute that has been sent already would run uncancelled
+	})
+	return inferred, err
 }
 
 // makeRoom checks that a statement can be prepared under a name.

@@ -37,6 +37,7 @@ type fake struct {
 	open     atomic.Int64  // sessions and results that have not been closed
 	release  chan struct{} // lets "wait" succeed
 	canceled chan struct{} // "wait" has seen its context end
+	timeout  atomic.Int64  // of a statement
 	altered  atomic.Bool   // changes the type of "shifting"
 
 	// stall, while locked, makes every client one that takes no output. A real one
@@ -168,13 +169,18 @@ func (s *fakeSession) Zone() datetime.Zone { return datetime.Zone{} }
 
 func (s *fakeSession) Status() Status                  { return Idle }
 func (s *fakeSession) Fail()                           {}
-func (s *fakeSession) StatementTimeout() time.Duration { return 0 }
+func (s *fakeSession) StatementTimeout() time.Duration { return time.Duration(s.timeout.Load()) }
 func (s *fakeSession) Patience() time.Duration         { return 0 }
 func (s *fakeSession) Cursor(string) []types.Field     { return nil }
 
 func (s *fakeSession) Parse(sql string) (statements []Statement, _ error) {
 	if at := strings.Index(sql, "nonsense"); at >= 0 {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "syntax error").WithDetail("A \x00 and a \xff.").WithHint("Make sense.").At(at)
+	}
+	if sql == "wait to parse" { // which nothing can interrupt
+		s.client.Notice(sqlerr.Notice{Warning: true, Message: "parsing"})
+		<-s.release
+		sql = "reset all"
 	}
 	for text := range strings.SplitSeq(sql, ";") {
 		if text = strings.TrimSpace(text); text != "" {
@@ -189,7 +195,7 @@ type fakeStatement struct {
 	text string
 }
 
-func (s *fakeStatement) Describe(context.Context, []types.Type) ([]types.Type, []types.Field, error) {
+func (s *fakeStatement) Describe(ctx context.Context, _ []types.Type) ([]types.Type, []types.Field, error) {
 	if name, ok := strings.CutPrefix(s.text, "select $1::"); ok {
 		name, array := strings.CutSuffix(name, "[]")
 		t, ok := types.ByName(name)
@@ -203,6 +209,9 @@ func (s *fakeStatement) Describe(context.Context, []types.Type) ([]types.Type, [
 	switch {
 	case s.text == "shifting" && s.altered.Load():
 		return nil, []types.Field{{Name: "n", Type: types.Int64}}, nil
+	case s.text == "wait to describe":
+		<-ctx.Done()
+		return nil, nil, ctx.Err()
 	case s.text == "malformed":
 		return nil, make([]types.Field, 3), nil
 	case s.text == "shifting" || strings.HasPrefix(s.text, "select"):

@@ -93,6 +93,19 @@ func TestCancelNeedsTheSecretAndARunningStatement(t *testing.T) {
 	w.expect("ERROR 57014 | ready | RESET | ready", query("reset all"))
 }
 
+func TestAStatementCanBeEndedBeforeItRuns(t *testing.T) {
+	f := startFake(t, defaultLimits)
+	w := f.wire(t)
+	for _, send := range []messages{{query("wait to parse")}, {parse("", "wait to parse"), bind("", ""), execute("", 0), syncUp}} {
+		w.expect("WARNING parsing", send...)
+		sendCancel(t, f, w.key.ProcessID, w.key.SecretKey)
+		f.release <- struct{}{}
+		w.expect("ERROR 57014 | ready")
+	}
+	f.timeout.Store(int64(time.Millisecond))
+	w.expect("ERROR 57014 | ready", parse("", "wait to describe"), syncUp)
+}
+
 func TestCancelStopsAnEndlessResult(t *testing.T) {
 	f := startFake(t, defaultLimits)
 	w := f.wire(t)
