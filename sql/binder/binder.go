@@ -289,7 +289,7 @@ func (b *binder) plan(root *plan.Node) *plan.Node {
 	if b.inferring() {
 		return root
 	}
-	return planner.Query(b.finish(root), b.Catalog)
+	return planner.Query(b.finish(root), b.Catalog, b.poll)
 }
 
 func (b *binder) parameter(p *pg.ParamRef) *expr.Expr {

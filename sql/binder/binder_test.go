@@ -1,8 +1,11 @@
 package binder_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"reflect"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -152,5 +155,34 @@ func TestLargeStatementsArePlanned(t *testing.T) {
 	} {
 		d.must(query)
 		d.must(fmt.Sprintf("create materialized view v%d as %s", i, query))
+	}
+}
+
+// endingIn is a context that ends when it is asked from within a function.
+type endingIn struct {
+	context.Context
+	cancel   context.CancelFunc
+	function string
+}
+
+func (c endingIn) Err() error {
+	if bytes.Contains(debug.Stack(), []byte(c.function)) {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+func TestEachStageEndsWithTheStatement(t *testing.T) {
+	d := newDatabase(t, schema(t))
+	const query = `select id, (select max(n) from lines where order_id > o.id)
+		from (select *, rank() over (partition by customer order by id) from orders) o where amount > 1 + 1`
+	for _, stage := range []string{".untied(", "/subquery.", ".foldConstants(", ".pushIntoJoin(", ".dropUnreadWindows(", ".deriveKeys(", ".shareRepeats("} {
+		for _, sql := range []string{query, "create materialized view v as " + query} {
+			ctx, cancel := context.WithCancel(t.Context())
+			d.Setting.Statement = endingIn{ctx, cancel, stage}
+			if _, err := binder.Bind(parseOne(t, sql), d.Context); err == nil || sqlerr.From(err).Code != sqlerr.QueryCanceled {
+				t.Errorf("%.6s, cancelled in %s, gave %v", sql, stage, err)
+			}
+		}
 	}
 }

@@ -80,7 +80,7 @@ func (b *binder) defineView(r *catalog.Relation, c *parser.Create) {
 		b.viewOptions(c.Options)
 	}
 	root := b.defineColumns(r, c)
-	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finishView(root), b.Catalog, c.EmitOnClose.Given))
+	b.check(position(c.EmitOnClose.Position), planner.View(r, b.finishView(root), b.Catalog, c.EmitOnClose.Given, b.poll))
 }
 
 func (b *binder) defineTable(r *catalog.Relation, c *parser.Create) {

@@ -28,6 +28,7 @@ func (b *binder) expression(c *clause, node *pg.Node) *expr.Expr { return b.tied
 func (b *binder) tied(e *expr.Expr) *expr.Expr { return expr.Within(e, &b.Setting) }
 
 func (b *binder) untied(c *clause, node *pg.Node) *expr.Expr {
+	b.poll()
 	where := at{node}
 	switch n := node.Node.(type) {
 	case *pg.Node_AConst:

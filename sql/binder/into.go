@@ -42,7 +42,7 @@ func (b *binder) defineInto(r *catalog.Relation, c *parser.Create) {
 	}
 	b.intoDefaults(where, r.Into, table)
 	b.check(where, r.CheckInto(table))
-	b.check(where, planner.Into(r, b.finishView(rows), b.Catalog, options))
+	b.check(where, planner.Into(r, b.finishView(rows), b.Catalog, options, b.poll))
 	b.check(where, b.Catalog.CheckCycle(r))
 	if table.EventTime != nil {
 		b.notify(sqlerr.Notice{Message: "rows that reach " + table.String() + " below its watermark are refused as late, also while the sink catches up"})

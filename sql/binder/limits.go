@@ -1,6 +1,8 @@
 package binder
 
 import (
+	"context"
+
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -24,6 +26,14 @@ const (
 	maxSize = 1 << 21
 )
 
+// poll ends the binding of a statement that has been cancelled or has timed out. Within
+// the limits above, one can still take seconds.
+func (b *binder) poll() {
+	if ctx := b.Setting.Statement; ctx != nil && ctx.Err() != nil {
+		panic(failure{sqlerr.From(context.Cause(ctx))})
+	}
+}
+
 func (b *binder) checkWidth(where place, columns int) {
 	if columns > MaxColumns {
 		panic(b.fail(where, sqlerr.New(sqlerr.TooManyColumns, "a relation or a list can have at most %d columns", MaxColumns)))
@@ -31,6 +41,7 @@ func (b *binder) checkWidth(where place, columns int) {
 }
 
 func (b *binder) countRelation(where place) {
+	b.poll()
 	if b.relations++; b.relations > maxRelations {
 		panic(b.fail(where, sqlerr.New(sqlerr.StatementTooComplex, "statement reads more than %d relations and subqueries", maxRelations).
 			WithHint("Each use of a WITH query counts all that it reads.")))
@@ -44,6 +55,7 @@ func (b *binder) countOperand(where place) {
 }
 
 func (b *binder) grow(where place, size int) {
+	b.poll()
 	if b.size += size; b.size > maxSize {
 		panic(b.fail(where, sqlerr.New(sqlerr.StatementTooComplex, "statement expands to more than %d terms", maxSize)))
 	}

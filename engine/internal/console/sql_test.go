@@ -32,7 +32,10 @@ func TestErrors(t *testing.T) {
 	s.exec("CREATE TABLE t (n int)")
 	s.sql("BEGIN; INSERT INTO t VALUES (1)").expect(`{"done"`, `{"done"`, failure("25001")).end()
 	s.sql("COPY t TO STDOUT").expect(failure("0A000")).end()
-	s.sql("SET statement_timeout = '20ms'; "+endless).expect(`{"done"`, `{"columns"`, failure("57014")).end()
+	// It may time out before it has columns.
+	if lines := s.sql("SET statement_timeout = '20ms'; " + endless).rest(); !strings.HasPrefix(lines[len(lines)-1], failure("57014")) {
+		t.Errorf("with a timeout: %q", lines)
+	}
 	s.sql("SELECT count(*) FROM t").expect(`{"columns"`, `{"row":["0"]}`)
 }
 

@@ -73,7 +73,7 @@ func (j *joinFilters) matchNearest(op *plan.Join, inequality *expr.Expr, guards 
 		compared[0] = &expr.Expr{Kind: expr.KindCase, Type: value.Type, Args: []*expr.Expr{expr.And(guards...), value, expr.Const(types.Null(value.Type))}}
 	}
 	for side, in := range n.Inputs {
-		in, columns := computeKeys(pushDown(in, j.inputs[side]), append(j.keys[side], compared[side]))
+		in, columns := computeKeys(pushDown(in, j.inputs[side], j.poll), append(j.keys[side], compared[side]))
 		last := len(columns) - 1
 		n.Inputs[side], op.Keys[side], compared[side] = in, columns[:last:last], in.Ref(columns[last])
 	}

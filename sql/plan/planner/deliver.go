@@ -15,7 +15,7 @@ type IntoOptions struct {
 }
 
 // Into is View for a sink into a table. Root is a Project of the columns that r.Into lists.
-func Into(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, o IntoOptions) error {
+func Into(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, o IntoOptions, poll Poll) error {
 	table, width := c.Relation(r.Into.Table), len(root.Columns)
 	op := &plan.Deliver{Forced: o.Forced}
 	root = plan.Pick(root, plan.Range(width))
@@ -31,7 +31,7 @@ func Into(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, o IntoOption
 			op.NotNull = including(op.NotNull, i)
 		}
 	}
-	root, err := stream(root, c, o.OnClose)
+	root, err := stream(root, c, o.OnClose, poll)
 	if err != nil {
 		return err
 	}

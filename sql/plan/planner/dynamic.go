@@ -87,11 +87,11 @@ func (f dynamicFilter) renumber(to func(int) int) dynamicFilter {
 }
 
 // pushThroughDynamicFilter is pushDown for a DynamicFilter.
-func pushThroughDynamicFilter(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
+func pushThroughDynamicFilter(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
 	safe, failing := bySafety(conjuncts)
-	n.Inputs[0] = pushDown(n.Inputs[0], safe)
+	n.Inputs[0] = pushDown(n.Inputs[0], safe, poll)
 	for i := 1; i < len(n.Inputs); i++ {
-		n.Inputs[i] = pushDown(n.Inputs[i], nil)
+		n.Inputs[i] = pushDown(n.Inputs[i], nil, poll)
 	}
 	return filter(n, failing)
 }

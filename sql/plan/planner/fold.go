@@ -6,8 +6,9 @@ import (
 )
 
 // foldConstants computes those parts of a node's expressions that read no column.
-func foldConstants(n *plan.Node) {
+func foldConstants(n *plan.Node, poll Poll) {
 	for _, place := range n.Expressions() {
+		poll()
 		*place = expr.Fold(*place)
 	}
 }

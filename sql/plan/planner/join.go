@@ -19,18 +19,19 @@ type joinFilters struct {
 	keys      [2][]*expr.Expr // likewise
 	condition []*expr.Expr
 	above     []*expr.Expr
+	poll      Poll
 }
 
 // pushIntoJoin is pushDown for a join, and finds the join's keys.
-func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
+func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
 	op := n.Op.(*plan.Join)
-	j := &joinFilters{node: n, width: len(n.Inputs[0].Columns)}
+	j := &joinFilters{node: n, width: len(n.Inputs[0].Columns), poll: poll}
 	j.dropPadding(op, conjuncts)
 	if op.Kind.AsOf() {
 		return j.pushIntoAsOf(op, conjuncts)
 	}
 	if op.Kind == plan.InnerJoin {
-		if reordered := reorderJoins(n, conjuncts); reordered != nil {
+		if reordered := reorderJoins(n, conjuncts, poll); reordered != nil {
 			return reordered
 		}
 	}
@@ -40,6 +41,7 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 	}
 	hasSafeKey := slices.ContainsFunc(on, func(e *expr.Expr) bool { return !e.MayFail() && j.operands(e) != nil })
 	for _, e := range on {
+		poll()
 		// A key that may fail is computed on rows that match nothing. That is
 		// what the statement asks for only if nothing else joins or guards them.
 		early := !e.MayFail() || !hasSafeKey && len(j.keys[0])+len(j.condition)+len(j.above) == 0
@@ -73,7 +75,7 @@ func pushIntoJoin(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 		op.Condition = expr.And(j.condition...)
 	}
 	for side, in := range n.Inputs {
-		n.Inputs[side], op.Keys[side] = computeKeys(pushDown(in, j.inputs[side]), j.keys[side])
+		n.Inputs[side], op.Keys[side] = computeKeys(pushDown(in, j.inputs[side], poll), j.keys[side])
 	}
 	leftGrew(n, j.width)
 	return filter(n, j.above)

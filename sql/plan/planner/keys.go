@@ -11,12 +11,13 @@ import (
 
 // deriveKeys gives every node its stream key. A node that would drop a column
 // of its key gains it at the end, so that no column moves.
-func deriveKeys(n *plan.Node, c *catalog.Catalog) {
+func deriveKeys(n *plan.Node, c *catalog.Catalog, poll Poll) {
 	widths := make([]int, len(n.Inputs))
 	for i, in := range n.Inputs {
 		widths[i] = len(in.Columns)
-		deriveKeys(in, c)
+		deriveKeys(in, c, poll)
 	}
+	poll()
 	switch op := n.Op.(type) {
 	case *plan.Scan:
 		n.Key = c.Relation(op.Relation).StreamKey()

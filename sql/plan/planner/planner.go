@@ -19,24 +19,28 @@ import (
 // rowIDName names the hidden column that keys rows with no key of their own.
 const rowIDName = "_row_id"
 
+// Poll is called between the steps of the passes whose work can outgrow the plan. It
+// does not return if the statement has been cancelled or has timed out.
+type Poll func()
+
 // placeFilters runs the first of the passes that views and queries share.
-func placeFilters(root *plan.Node) *plan.Node {
-	root.Walk(foldConstants)
-	return lowerDynamicFilters(pushDown(root, nil))
+func placeFilters(root *plan.Node, poll Poll) *plan.Node {
+	root.Walk(func(n *plan.Node) { foldConstants(n, poll) })
+	return lowerDynamicFilters(pushDown(root, nil, poll))
 }
 
 // optimize runs the others. The root keeps its columns, and gains those of its key that it lacked.
-func optimize(root *plan.Node, c *catalog.Catalog) *plan.Node {
-	dropUnreadWindows(root, c)
-	deriveKeys(root, c)
-	shareRepeats(root)
+func optimize(root *plan.Node, c *catalog.Catalog, poll Poll) *plan.Node {
+	dropUnreadWindows(root, c, poll)
+	deriveKeys(root, c, poll)
+	shareRepeats(root, poll)
 	prune(root, plan.Range(len(root.Columns)))
 	return mergeProjects(root)
 }
 
 // Query plans a statement that runs once, over a snapshot.
-func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
-	root = optimize(placeFilters(useLimits(root)), c)
+func Query(root *plan.Node, c *catalog.Catalog, poll Poll) *plan.Node {
+	root = optimize(placeFilters(useLimits(root), poll), c, poll)
 	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
 	chooseBands(root, false)
 	root = settle(root, false)
@@ -52,8 +56,8 @@ func Query(root *plan.Node, c *catalog.Catalog) *plan.Node {
 // View completes a materialized view or a sink, of which r holds the visible
 // columns, with its plan, its hidden columns and its keys. With onClose it
 // emits only rows that are final, or fails.
-func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool) error {
-	root, err := stream(root, c, onClose)
+func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool, poll Poll) error {
+	root, err := stream(root, c, onClose, poll)
 	if err != nil {
 		return err
 	}
@@ -88,10 +92,10 @@ func View(r *catalog.Relation, root *plan.Node, c *catalog.Catalog, onClose bool
 }
 
 // stream plans a query that is kept up to date, short of its exchanges.
-func stream(root *plan.Node, c *catalog.Catalog, onClose bool) (_ *plan.Node, err error) {
-	root = placeFilters(root)
+func stream(root *plan.Node, c *catalog.Catalog, onClose bool, poll Poll) (_ *plan.Node, err error) {
+	root = placeFilters(root, poll)
 	root.Walk(func(n *plan.Node) { aggregateSessions(n, c) })
-	root = optimize(root, c)
+	root = optimize(root, c, poll)
 	root.Walk(numberTopN)
 	chooseBands(root, true)
 	root.Walk(growSeries)

@@ -31,7 +31,7 @@ func factored(e *expr.Expr) (conjuncts []*expr.Expr) {
 			}
 			c = expr.Fold(expr.Or(arms...))
 		}
-		conjuncts = slices.Concat(conjuncts, common, expr.Conjuncts(c))
+		conjuncts = append(append(conjuncts, common...), expr.Conjuncts(c)...)
 	}
 	return conjuncts
 }

@@ -14,20 +14,21 @@ import (
 // Conjuncts are listed in the order in which the statement applies them. One
 // that cannot fail may overtake any other. One that may fail never overtakes,
 // so it meets no row that an earlier one would have removed.
-func pushDown(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
+func pushDown(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
+	poll()
 	var moves func(e *expr.Expr) *expr.Expr
 	switch op := n.Op.(type) {
 	case *plan.Filter:
-		return pushDown(n.Inputs[0], append(factored(op.Predicate), conjuncts...))
+		return pushDown(n.Inputs[0], append(factored(op.Predicate), conjuncts...), poll)
 	case *plan.Join:
-		return pushIntoJoin(n, conjuncts)
+		return pushIntoJoin(n, conjuncts, poll)
 	case *plan.DynamicFilter:
-		return pushThroughDynamicFilter(n, conjuncts)
+		return pushThroughDynamicFilter(n, conjuncts, poll)
 	case *plan.Union, *plan.Sort:
 		moves = func(e *expr.Expr) *expr.Expr { return e }
 	case *plan.Window:
 		if conjuncts = limitWindow(n, op, conjuncts); n.Op != op {
-			return pushDown(n, conjuncts)
+			return pushDown(n, conjuncts, poll)
 		}
 		moves = wholePartitions(n, op.Partition)
 	case *plan.TopN:
@@ -62,7 +63,7 @@ func pushDown(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 		}
 	}
 	for i, in := range n.Inputs {
-		n.Inputs[i] = pushDown(in, below)
+		n.Inputs[i] = pushDown(in, below, poll)
 	}
 	return filter(n, above)
 }

@@ -25,7 +25,7 @@ type cluster struct {
 // cross product where the conjuncts offer a way round it. It returns nil if the
 // written order is as good. There are no statistics, and a view's inputs may well
 // be empty when it is planned, so in all else the written order stands.
-func reorderJoins(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
+func reorderJoins(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
 	c := &cluster{}
 	if c.add(n); len(c.leaves) > maxReordered {
 		return nil
@@ -51,7 +51,7 @@ func reorderJoins(n *plan.Node, conjuncts []*expr.Expr) *plan.Node {
 	for i, e := range c.conjuncts {
 		c.conjuncts[i] = renumber(e, func(column int) int { return moved[column] })
 	}
-	return plan.Pick(pushDown(joined, c.conjuncts), moved)
+	return plan.Pick(pushDown(joined, c.conjuncts, poll), moved)
 }
 
 func (c *cluster) add(n *plan.Node) {

@@ -30,7 +30,7 @@ type shape struct {
 // shareRepeats marks the subplans that occur more than once and keep state. One that
 // keeps none is cheaper to repeat than to send through an exchange. Volatile ones are
 // shared just where the binder has said so.
-func shareRepeats(root *plan.Node) {
+func shareRepeats(root *plan.Node, poll Poll) {
 	states := 0
 	root.Walk(func(n *plan.Node) {
 		if _, pinned := n.Op.(*plan.Share); pinned {
@@ -46,6 +46,7 @@ func shareRepeats(root *plan.Node) {
 	marked := false
 	var find func(n *plan.Node) *shape
 	find = func(n *plan.Node) *shape {
+		poll()
 		op, _ := json.Marshal(n.Op) // a plan is plain data
 		text, inputs := fmt.Sprintf("%T%s%v", n.Op, op, n.Types()), make([]*shape, len(n.Inputs))
 		for i, in := range n.Inputs {
@@ -80,6 +81,7 @@ func shareRepeats(root *plan.Node) {
 	}
 	// What an inner Share needs depends on all that the outer ones do.
 	for before := -1; marked; {
+		poll()
 		prune(root.Clone(), plan.Range(len(root.Columns)))
 		total := 0
 		for _, s := range byText {

@@ -104,7 +104,7 @@ func upperBound(e *expr.Expr) (column int, most int64, exact bool) {
 // dropUnreadWindows replaces each Window of which no call is read. That must come before
 // keys are derived: a Window adds its partition to the key, and only its operator parts
 // an update that changes those columns. Pruning a copy of the plan tells which they are.
-func dropUnreadWindows(root *plan.Node, c *catalog.Catalog) {
+func dropUnreadWindows(root *plan.Node, c *catalog.Catalog, poll Poll) {
 	windows := func(root *plan.Node) (nodes []*plan.Node, ops []*plan.Window) {
 		root.Walk(func(n *plan.Node) {
 			if op, ok := n.Op.(*plan.Window); ok {
@@ -116,7 +116,7 @@ func dropUnreadWindows(root *plan.Node, c *catalog.Catalog) {
 	for nodes, _ := windows(root); len(nodes) > 0; nodes, _ = windows(root) {
 		trial := root.Clone()
 		_, pruned := windows(trial)
-		deriveKeys(trial, c)
+		deriveKeys(trial, c, poll)
 		prune(trial, plan.Range(len(trial.Columns)))
 		i := slices.IndexFunc(pruned, func(op *plan.Window) bool { return len(op.Calls) == 0 })
 		if i < 0 {
