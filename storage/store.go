@@ -74,7 +74,7 @@ func Open(dir string, o Options) (*Store, error) {
 		maxRow:         o.Budget.MaxStoredRow(),
 		lock:           lock,
 		committing:     make(chan struct{}, 1),
-		disk:           disk.Watch(files, dir, logger),
+		disk:           disk.Watch(files, dir, formatFile, logger),
 		// Pebble takes its memtables' memory out of the cache's.
 		cache:  pebble.NewCache(o.Budget.Limit(budget.Store)),
 		sealed: map[plan.TableID][]*segment{},
@@ -98,7 +98,7 @@ func Open(dir string, o Options) (*Store, error) {
 	return s, nil
 }
 
-// Room returns an error if the disk is too full for anything but a DROP.
+// Room returns an error if the disk is too full for anything but a DROP, or the directory is gone.
 func (s *Store) Room() error { return s.disk.Room() }
 
 // Trouble returns the failure of a write that the store is repeating, or nil.
@@ -123,7 +123,7 @@ func (s *Store) DiskUsage(id plan.TableID) (int64, error) {
 }
 
 // Close discards what is not committed and unlocks the directory. Shards,
-// cursors and snapshots must have been released.
+// cursors and snapshots must have been released. It fails if the directory is gone.
 func (s *Store) Close() error {
 	s.GiveUp()
 	s.Abandon()
@@ -134,7 +134,7 @@ func (s *Store) Close() error {
 		// says nothing. Damage to a table file is found.
 		err = s.durable.db.Flush()
 	}
-	err = errors.Join(err, s.durable.close())
+	err = errors.Join(err, s.durable.close(), s.disk.Gone())
 	s.disk.Close()
 	s.cache.Unref()
 	s.account.Close()

@@ -101,7 +101,7 @@ func (s *Store) Import(vnodes Vnodes, fetch func(FileWriter) error) (err error) 
 		return err
 	}
 	options := from.pebbleOptions(s.cache)
-	options.ReadOnly, options.FS = true, files
+	options.ReadOnly = true
 	if from.db, err = pebble.Open(from.dir, options); err != nil {
 		return from.named(err)
 	}

@@ -13,6 +13,7 @@ package disk
 
 import (
 	"errors"
+	"io/fs"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -39,6 +40,8 @@ type Disk struct {
 	files  vfs.FS
 	dir    string
 	logger *slog.Logger
+	// mark is the path of a file that exists for as long as the directory does.
+	mark string
 
 	mu        sync.Mutex
 	ballasted bool
@@ -49,13 +52,16 @@ type Disk struct {
 	trouble atomic.Pointer[error]
 	// cut is the failure after which nothing more is written.
 	cut atomic.Pointer[error]
+	// gone is set once the mark has been found missing.
+	gone atomic.Pointer[error]
 
 	remover remover
 }
 
 // Watch returns the Disk of a directory, which must be closed. It is not yet patient.
-func Watch(files vfs.FS, dir string, logger *slog.Logger) *Disk {
-	d := &Disk{files: files, dir: dir, logger: logger}
+// Mark names a file in the directory that is never removed.
+func Watch(files vfs.FS, dir, mark string, logger *slog.Logger) *Disk {
+	d := &Disk{files: files, dir: dir, mark: files.PathJoin(dir, mark), logger: logger}
 	d.remover.start(files, logger)
 	if d.Room() != nil {
 		d.spendBallast()
@@ -66,10 +72,15 @@ func Watch(files vfs.FS, dir string, logger *slog.Logger) *Disk {
 // Close waits for the files that are still to be removed.
 func (d *Disk) Close() { d.remover.stop() }
 
-// Room returns an error if the disk is too full to go on writing.
+// Room returns an error if the disk is too full to go on writing, or the directory is gone.
 func (d *Disk) Room() error {
-	usage, err := d.files.GetDiskUsage(d.dir)
-	if err != nil {
+	usage, err := d.files.GetDiskUsage(d.mark)
+	if errors.Is(err, fs.ErrNotExist) {
+		d.lose()
+	}
+	if gone := d.Gone(); gone != nil {
+		return gone
+	} else if err != nil {
 		return nil //nolint:nilerr // a file system that cannot say is written until it refuses
 	}
 	reserve := min(usage.TotalBytes/8, maxReserve)
@@ -84,6 +95,23 @@ func (d *Disk) Room() error {
 	}
 	if !d.ballasted {
 		d.layBallast(int64(reserve))
+	}
+	return nil
+}
+
+// lose cuts the disk off. Writes to the open log would still succeed and be lost, and
+// whatever comes to have the directory's name is another's.
+func (d *Disk) lose() {
+	var err error = sqlerr.New(sqlerr.IOError, "data directory %s has been deleted or moved while in use: %s is missing", d.dir, d.mark).
+		WithHint("Nothing more can commit. Stop weir, and put the directory back or restore a backup.")
+	d.cut.CompareAndSwap(nil, &err)
+	d.gone.CompareAndSwap(nil, &err)
+}
+
+// Gone returns an error if Room has found the directory to be gone.
+func (d *Disk) Gone() error {
+	if err := d.gone.Load(); err != nil {
+		return *err
 	}
 	return nil
 }

@@ -1,11 +1,14 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"strings"
 
 	"github.com/cockroachdb/pebble/vfs"
+
+	"github.com/weirdb/weir/sql/sqlerr"
 )
 
 // Guard returns files as a Pebble should see them. What it removes on a writer's
@@ -44,6 +47,18 @@ func (g guard) Create(name string) (vfs.File, error) {
 		return nil, err
 	}
 	return &tableFile{File: opened(file), disk: g.disk}, nil
+}
+
+// Open hides that a table file does not exist, at which Pebble would end the process. A disk
+// that is cut off lacks all those that Pebble believes it has written since.
+func (g guard) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	file, err := g.FS.Open(name, options...)
+	if !isTable(name) || !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	_ = g.disk.Room() // it notices if the whole directory is gone
+	return nil, cmp.Or(g.disk.Cut(), error(sqlerr.New(sqlerr.DataCorrupted, "file %s is missing", name).
+		WithHint("Put it back, or restore a backup.")))
 }
 
 // ReuseForWrite may fail halfway, so a second try makes a new file.
