@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/cockroachdb/pebble/vfs"
+
+	"github.com/weirdb/weir/storage/disk"
 )
 
 // FormatVersion covers all that is stored: the layout of the directory, keys,
@@ -35,7 +38,7 @@ type format struct {
 
 // lockDir locks a data directory, which it creates if need be.
 func lockDir(files vfs.FS, dir string) (io.Closer, error) {
-	if err := files.MkdirAll(dir, dirMode); err != nil {
+	if err := disk.MakeDir(files, dir, dirMode); err != nil {
 		return nil, fmt.Errorf("cannot create data directory %s: %w", dir, err)
 	}
 	lock, err := files.Lock(files.PathJoin(dir, lockFile))
@@ -106,13 +109,5 @@ func initialize(files vfs.FS, dir string) error {
 	if err := files.Rename(path+".new", path); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(files, dir), syncDir(files, files.PathDir(dir)))
-}
-
-func syncDir(files vfs.FS, dir string) error {
-	d, err := files.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+	return errors.Join(disk.SyncDir(files, dir), disk.SyncDir(files, files.PathDir(filepath.Clean(dir))))
 }

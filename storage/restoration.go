@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/vfs"
+
+	"github.com/weirdb/weir/storage/disk"
 )
 
 // Restoration turns the files of a Checkpoint into a data directory.
@@ -123,7 +125,7 @@ func (r *Restoration) Finish() error {
 }
 
 func (r *Restoration) promote() error {
-	if err := syncDir(vfs.Default, filepath.Join(r.Staged(), durableDir)); err != nil {
+	if err := disk.SyncDir(vfs.Default, filepath.Join(r.Staged(), durableDir)); err != nil {
 		return err
 	}
 	for _, name := range []string{durableDir, formatFile} {
@@ -131,13 +133,13 @@ func (r *Restoration) promote() error {
 			return err
 		}
 	}
-	if err := syncDir(vfs.Default, r.dir); err != nil {
+	if err := disk.SyncDir(vfs.Default, r.dir); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(r.Staged()); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(vfs.Default, r.dir), syncDir(vfs.Default, filepath.Dir(filepath.Clean(r.dir))))
+	return errors.Join(disk.SyncDir(vfs.Default, r.dir), disk.SyncDir(vfs.Default, filepath.Dir(filepath.Clean(r.dir))))
 }
 
 // Abort leaves the directory as empty, or as missing, as it was.

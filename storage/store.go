@@ -89,7 +89,7 @@ func Open(dir string, o Options) (*Store, error) {
 	s.durable.brief = o.Brief
 	s.durable.checkpoints = files.PathJoin(s.scratch.dir, checkpointDir)
 	if err = s.durable.open(s.cache); err == nil {
-		err = syncDir(files, dir)
+		err = disk.SyncDir(files, dir)
 	}
 	if err = cmp.Or(s.disk.Cut(), err); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data directory %s: %w", dir, err), s.Close())

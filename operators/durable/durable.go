@@ -6,16 +6,17 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/cockroachdb/pebble/vfs"
+
+	"github.com/weirdb/weir/storage/disk"
 )
 
 // SyncDir makes the names in a directory durable.
-func SyncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
+func SyncDir(path string) error { return disk.SyncDir(vfs.Default, path) }
+
+// MakeDir makes a directory and those above it, if they are missing, with durable names.
+func MakeDir(path string, mode os.FileMode) error { return disk.MakeDir(vfs.Default, path, mode) }
 
 // Replace gives a path its content whole or not at all, by way of draft, an empty file
 // in the same directory. It closes that, and leaves none behind.

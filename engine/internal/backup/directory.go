@@ -18,7 +18,7 @@ const dirMode = 0o750
 
 func makeDirectories(root string) error {
 	for _, dir := range []string{manifestsDir, filesDir, leasesDir} {
-		if err := os.MkdirAll(filepath.Join(root, dir), dirMode); err != nil {
+		if err := durable.MakeDir(filepath.Join(root, dir), dirMode); err != nil {
 			return err
 		}
 	}
@@ -32,6 +32,10 @@ func (r *Repository) openDirectory() (err error) {
 }
 
 func (r *Repository) uploadFile(ctx context.Context, key string, content *io.SectionReader) error {
+	// fileblob would make the directory too, and not sync its name.
+	if err := durable.MakeDir(filepath.Dir(filepath.Join(r.dir, key)), dirMode); err != nil {
+		return err
+	}
 	ctx, discard := context.WithCancel(ctx)
 	defer discard()
 	var file *os.File

@@ -30,7 +30,7 @@ func (d *directory) close()                 {}
 
 // prepare is alone in making the root, so a sink does not fill the disk beneath a missing mount.
 func (d *directory) prepare(ctx context.Context, _ string) error {
-	if err := os.MkdirAll(d.path(private), folderMode); err != nil {
+	if err := durable.MakeDir(d.path(private), folderMode); err != nil {
 		return err
 	}
 	probe, err := os.CreateTemp(d.path(private), "")
