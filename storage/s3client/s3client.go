@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +20,9 @@ import (
 
 const (
 	// Each request is tried three times, and each try waits this long to connect,
-	// and then for the answer to begin.
+	// and then for each next byte to be sent or to arrive.
 	connectTimeout = 10 * time.Second
-	answerTimeout  = time.Minute
+	stallTimeout   = time.Minute
 )
 
 var bucketName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{1,254}$`)
@@ -47,10 +48,20 @@ type Server struct {
 // It builds it by hand. The SDK's own configuration would look for credentials in files
 // and on the network.
 func (s Server) New(connections int) (_ *s3.Client, disconnect func()) {
+	return s.over((&net.Dialer{Timeout: connectTimeout}).DialContext, connections)
+}
+
+func (s Server) over(dial func(ctx context.Context, network, address string) (net.Conn, error), connections int) (_ *s3.Client, disconnect func()) {
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: connectTimeout, ResponseHeaderTimeout: answerTimeout,
-		MaxIdleConnsPerHost: connections, DisableCompression: true,
+		Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: connectTimeout,
+		MaxIdleConnsPerHost: connections, IdleConnTimeout: stallTimeout / 2, DisableCompression: true,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return impatientConn{conn}, nil
+		},
 	}
 	options := s3.Options{
 		Region: s.Region, UsePathStyle: s.PathStyle,
@@ -66,6 +77,30 @@ func (s Server) New(connections int) (_ *s3.Client, disconnect func()) {
 		options.BaseEndpoint = &s.Endpoint
 	}
 	return s3.New(options), transport.CloseIdleConnections
+}
+
+// impatientConn fails once nothing has moved either way for stallTimeout. The transport's own
+// timeouts leave out the bodies. It reads all through an upload, so a write extends that wait too.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	c.extend()
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	c.extend()
+	return c.Conn.Write(p)
+}
+
+func (c impatientConn) extend() {
+	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // it fails only if closed, as the next call will
+}
+
+// Refused reports whether the server answered with one of some codes.
+func Refused(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains(codes, refusal.ErrorCode())
 }
 
 // Refusal returns what the server said, or why it said nothing, without the layers of the

@@ -27,7 +27,7 @@ func makeDirectories(root string) error {
 
 func (r *Repository) openDirectory() (err error) {
 	r.bucket, err = fileblob.OpenBucket(r.dir, &fileblob.Options{NoTempDir: true, DirFileMode: dirMode, Metadata: fileblob.MetadataDontWrite})
-	r.upload = r.uploadFile
+	r.upload, r.remove = r.uploadFile, func(ctx context.Context, key string) error { return r.bucket.Delete(ctx, key) }
 	return err
 }
 

@@ -170,7 +170,7 @@ func (r *Repository) damaged(id, format string, args ...any) error {
 // Manifest reads and checks that of a backup.
 func (r *Repository) Manifest(ctx context.Context, id string) (*Manifest, error) {
 	key := keyOf(id)
-	reader, err := r.bucket.NewReader(ctx, key, nil)
+	reader, err := r.download(ctx, key)
 	var stored []byte
 	if err == nil {
 		defer reader.Close()

@@ -108,14 +108,14 @@ func each(ctx context.Context, files []File, progress Progress, visit func(conte
 
 // fetch copies a file out of the repository. What it wrote counts only if it returns nil.
 func (r *Repository) fetch(ctx context.Context, m *Manifest, f File, to io.Writer) error {
-	reader, err := r.bucket.NewReader(ctx, f.key(), nil)
-	if isMissing(err) {
+	reader, err := r.download(ctx, f.key())
+	if r.isMissing(err) {
 		return r.checkStored(m, f, 0, false)
 	} else if err != nil {
 		return r.failed(ctx, "read "+f.key()+" from", err)
 	}
 	defer reader.Close()
-	if err := r.checkStored(m, f, reader.Size(), true); err != nil {
+	if err := r.checkStored(m, f, reader.size, true); err != nil {
 		return err
 	}
 	hash := sha256.New()

@@ -49,7 +49,9 @@ type Repository struct {
 	bucket *blob.Bucket
 	// upload makes an object appear whole and durable, or not at all. blob's own
 	// writers will not do: one does not sync, and the other buffers tens of megabytes.
-	upload     func(ctx context.Context, key string, content *io.SectionReader) error
+	upload func(ctx context.Context, key string, content *io.SectionReader) error
+	// remove takes one request. blob's own would first ask S3 whether the object exists.
+	remove     func(ctx context.Context, key string) error
 	disconnect func()
 }
 
@@ -103,7 +105,14 @@ func (l Location) failed(ctx context.Context, action string, err error) error {
 	return sqlerr.New(code, "cannot %s %s: %s", action, l, cause)
 }
 
-func isMissing(err error) bool { return gcerrors.Code(err) == gcerrors.NotFound }
+// isMissing reports that one object is not there. blob says the same of a bucket that does not
+// exist, and of any 404 from a server that is not S3.
+func (l Location) isMissing(err error) bool {
+	if l.s3 != nil {
+		return s3client.Refused(err, "NoSuchKey")
+	}
+	return gcerrors.Code(err) == gcerrors.NotFound
+}
 
 func (r *Repository) put(ctx context.Context, key string, content *io.SectionReader) error {
 	return r.failed(ctx, "write "+key+" to", r.upload(ctx, key, content))
@@ -123,9 +132,13 @@ var ErrMissing = sqlerr.New(sqlerr.DataCorrupted, "it is missing")
 
 // Get reads a whole object.
 func (r *Repository) Get(ctx context.Context, key string) ([]byte, error) {
-	content, err := r.bucket.ReadAll(ctx, key)
-	if isMissing(err) {
+	reader, err := r.download(ctx, key)
+	var content []byte
+	if r.isMissing(err) {
 		return nil, fmt.Errorf("cannot read %s from %s: %w", key, r, ErrMissing)
+	} else if err == nil {
+		defer reader.Close()
+		content, err = io.ReadAll(reader)
 	}
 	return content, r.failed(ctx, "read "+key+" from", err)
 }
@@ -138,7 +151,7 @@ func (r *Repository) Keys(ctx context.Context, dir string) ([]string, error) {
 
 // Remove deletes an object, if it is there.
 func (r *Repository) Remove(ctx context.Context, key string) error {
-	if err := r.bucket.Delete(ctx, key); !isMissing(err) {
+	if err := r.remove(ctx, key); !r.isMissing(err) {
 		return r.failed(ctx, "delete "+key+" from", err)
 	}
 	return nil

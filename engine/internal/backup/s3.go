@@ -25,5 +25,9 @@ func (r *Repository) openS3(ctx context.Context) error {
 		_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &l.bucket, Key: new(l.prefix + key), Body: content, ContentLength: new(content.Size())})
 		return err
 	}
+	r.remove = func(ctx context.Context, key string) error {
+		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &l.bucket, Key: new(l.prefix + key)})
+		return err
+	}
 	return nil
 }

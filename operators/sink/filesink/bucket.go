@@ -8,13 +8,11 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go"
 
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -66,11 +64,6 @@ func (b *bucket) close() {
 	}
 }
 
-func refused(err error, codes ...string) bool {
-	refusal, ok := errors.AsType[smithy.APIError](err)
-	return ok && slices.Contains(codes, refusal.ErrorCode())
-}
-
 // prepare tries each kind of request. Some servers accept a condition and then ignore it.
 func (b *bucket) prepare(ctx context.Context, folder string) error {
 	if err := b.connect(); err != nil {
@@ -112,7 +105,7 @@ func (b *bucket) read(ctx context.Context, key string) ([]byte, string, error) {
 	ctx, cancel := context.WithTimeout(ctx, uploadPatience)
 	defer cancel()
 	object, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: new(b.prefix + key)})
-	if refused(err, "NoSuchKey") {
+	if s3client.Refused(err, "NoSuchKey") {
 		return nil, "", nil
 	} else if err != nil {
 		return nil, "", err
@@ -128,7 +121,7 @@ func (b *bucket) replace(ctx context.Context, key, version string, content []byt
 		request.IfMatch, request.IfNoneMatch = nil, new("*")
 	}
 	written, err := b.client.PutObject(ctx, request)
-	if refused(err, "PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey") {
+	if s3client.Refused(err, "PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey") {
 		return "", errSuperseded
 	} else if err != nil {
 		return "", err
@@ -164,7 +157,7 @@ func (b *bucket) move(ctx context.Context, from, to string) error {
 	escaped := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(b.name + "/" + *source.Key))
 	if _, err := b.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.name, Key: new(b.prefix + to), CopySource: &escaped}); err != nil {
 		// Servers differ in how they refuse to copy what is not there.
-		if _, absent := b.client.HeadObject(ctx, source); refused(absent, "NotFound", "NoSuchKey") {
+		if _, absent := b.client.HeadObject(ctx, source); s3client.Refused(absent, "NotFound", "NoSuchKey") {
 			return nil
 		}
 		return err
@@ -177,14 +170,18 @@ func (b *bucket) remove(ctx context.Context, key string) error {
 	return err
 }
 
-// list takes one page, since each writer leaves one file at most and the next deletes it.
+// list follows the pages, however few the objects. A bucket with versions keeps a marker for
+// each staged file that was deleted, and a page may end among those with nothing on it.
 func (b *bucket) list(ctx context.Context, folder string) (names []string, _ error) {
-	page, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: new(b.prefix + folder)})
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range page.Contents {
-		names = append(names, strings.TrimPrefix(aws.ToString(object.Key), b.prefix+folder))
+	pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: new(b.prefix + folder)})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range page.Contents {
+			names = append(names, strings.TrimPrefix(aws.ToString(object.Key), b.prefix+folder))
+		}
 	}
 	return names, nil
 }
