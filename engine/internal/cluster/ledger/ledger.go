@@ -21,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -42,6 +43,8 @@ const (
 
 	// retryPause follows a request that etcd has not answered.
 	retryPause = 100 * time.Millisecond
+	// detourPause follows one that a member has turned away, and the next may well take.
+	detourPause = 20 * time.Millisecond
 )
 
 // Options say where a Ledger is.
@@ -85,10 +88,17 @@ type Silence struct{ error }
 func (s Silence) Unwrap() error { return s.error }
 
 // ask makes one request, with a deadline.
+//
+// Requests go to etcd's members in turn, and one that is cut off from the rest would hold its
+// share until that deadline. So it is told to refuse them while it has no leader. It does that
+// before it acts, which makes any request safe to repeat.
 func (l *Ledger) ask(ctx context.Context, request func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, l.Lease)
+	limited, cancel := context.WithTimeout(etcd.WithRequireLeader(ctx), l.Lease)
 	defer cancel()
 	err := request(limited)
+	for errors.Is(err, rpctypes.ErrNoLeader) && pause(limited, detourPause) {
+		err = request(limited)
+	}
 	if err == nil {
 		return nil
 	} else if ctx.Err() != nil {

@@ -108,7 +108,7 @@ func (s *Membership) renew() {
 	l := s.ledger
 	for wait := l.Lease / 5; pause(s.ctx, wait); {
 		asked := time.Now()
-		ctx, cancel := context.WithTimeout(s.ctx, l.Lease/2)
+		ctx, cancel := context.WithTimeout(etcd.WithRequireLeader(s.ctx), l.Lease/2)
 		_, err := l.client.KeepAliveOnce(ctx, s.lease)
 		cancel()
 		switch wait = retryPause; {
