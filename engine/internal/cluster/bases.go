@@ -93,8 +93,11 @@ func (l *leader) renewBase(swept *ledger.Base) error {
 	if unused {
 		next.Trimmed = old.Epoch
 	}
+	// A sweep deletes only what etcd has just said it no longer names. Old may be ahead of
+	// etcd, after a failure below.
+	sweep := unused && next != *swept && next.ID != ""
 	var err error
-	if next != old {
+	if next != old || sweep {
 		err = l.office.SetBase(l.ctx, next)
 	}
 	// If it is not known whether that took effect, the log must be taken for trimmed.
@@ -106,7 +109,7 @@ func (l *leader) renewBase(swept *ledger.Base) error {
 	if unused {
 		b.inUse.Unlock()
 	}
-	if err != nil || !unused || next == *swept || next.ID == "" {
+	if err != nil || !sweep {
 		return err
 	}
 	if err := archive.Trim(l.ctx, next.Trimmed); err != nil {
