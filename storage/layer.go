@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/cockroachdb/pebble"
@@ -94,6 +95,9 @@ func (l *arenaLayer) close()                {}
 
 // pebbleLayer reads the keys under one 4-byte prefix of a Pebble: a table of the
 // durable store, or the runs of one segment in the scratch store.
+//
+// Pebble takes a failed read for the end of a file that has a range tombstone, and goes on with
+// the older values beneath. So a move fails if any read of the disk has failed meanwhile.
 type pebbleLayer struct {
 	iter   *pebble.Iterator
 	lsm    *lsm
@@ -101,6 +105,9 @@ type pebbleLayer struct {
 	// limit is the end of the group, if that is being read without the filters.
 	limit []byte
 	seeks uint
+	// misread is the disk's as a move began, and failure is set if it was another as that ended.
+	misread *error
+	failure error
 }
 
 // In the scratch store a delete has to be readable, so each value starts with a mark.
@@ -126,6 +133,7 @@ func (l *pebbleLayer) get(key Key) ([]byte, bool, bool) {
 }
 
 func (l *pebbleLayer) seek(from Key, inGroup bool) Key {
+	l.begin()
 	l.buffer = append(l.buffer[:tableIDSize], from...)
 	switch l.limit, l.seeks = l.limit[:0], l.seeks+1; {
 	case !inGroup:
@@ -141,7 +149,7 @@ func (l *pebbleLayer) seek(from Key, inGroup bool) Key {
 }
 
 func (l *pebbleLayer) next() Key {
-	if len(l.limit) > 0 {
+	if l.begin(); len(l.limit) > 0 {
 		return l.key(l.iter.NextWithLimit(l.limit) == pebble.IterValid)
 	}
 	return l.key(l.iter.Next())
@@ -149,9 +157,10 @@ func (l *pebbleLayer) next() Key {
 
 func (l *pebbleLayer) measure(c *ceilings, vnodes Vnodes) error {
 	for v := range vnodes.All() {
+		l.begin()
 		l.buffer = append(l.buffer[:tableIDSize], byte(v))
-		if l.iter.SeekLTWithLimit(prefixEnd(l.buffer), l.buffer) == pebble.IterValid {
-			c.raise(l.key(true))
+		if key := l.key(l.iter.SeekLTWithLimit(prefixEnd(l.buffer), l.buffer) == pebble.IterValid); key != nil {
+			c.raise(key)
 		} else if err := l.err(); err != nil {
 			return err
 		}
@@ -159,8 +168,14 @@ func (l *pebbleLayer) measure(c *ceilings, vnodes Vnodes) error {
 	return nil
 }
 
+func (l *pebbleLayer) begin() { l.misread, l.failure = l.lsm.disk.Misread(), nil }
+
+// key ends a move.
 func (l *pebbleLayer) key(valid bool) Key {
-	if !valid {
+	if misread := l.lsm.disk.Misread(); misread != l.misread {
+		l.failure = *misread
+		return nil
+	} else if !valid {
 		return nil
 	}
 	return l.iter.Key()[tableIDSize:]
@@ -175,8 +190,8 @@ func (l *pebbleLayer) value() ([]byte, bool) {
 }
 
 func (l *pebbleLayer) err() error {
-	if err := l.iter.Error(); err != nil {
-		return l.lsm.named(err)
+	if err := l.iter.Error(); err != nil || l.failure != nil {
+		return l.lsm.named(cmp.Or(err, l.failure))
 	}
 	return nil
 }
