@@ -9,7 +9,7 @@ INTEGRATED = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build i
 # Without -trimpath, make dist shares the build cache with the other targets.
 DIST_FLAGS ?= -trimpath
 
-.PHONY: build cluster dist run test race integration lint bench clean
+.PHONY: build cluster dist run test simulation race integration lint bench clean
 
 build: ## Write bin/weir and bin/weir-bench
 	go build -o bin/ ./cmd/weir ./cmd/weir-bench
@@ -25,6 +25,10 @@ cluster: build ## Run three nodes, with etcd and an S3 server, until interrupted
 
 test: ## Run the tests that need nothing but Go
 	$(TEST) $(SLOWEST) ./...
+
+# Each seed mostly waits, so several share a core.
+simulation: ## Run the engine through random statements, records, disk faults and power cuts
+	go test -tags simulation -count 1 -timeout 2h -parallel 8 -run TestSimulation ./engine $(ARGS)
 
 # The transcripts and the counts of reads have one client each, and would take a quarter of an hour.
 race: ## Run the tests of the concurrent packages under the race detector

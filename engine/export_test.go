@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/cockroachdb/pebble/vfs"
@@ -23,3 +24,13 @@ func (db *DB) Inner() *database.DB { return db.backend.DB }
 
 // Routes returns what Serve offers over HTTP.
 func (db *DB) Routes() (http.Handler, error) { return db.routes() }
+
+// WhileOpen runs a call that Close waits for, unless the DB is closing.
+func (db *DB) WhileOpen(call func() error) error {
+	_, leave, err := db.enter(context.Background())
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return call()
+}

@@ -1,4 +1,4 @@
-//go:build !invariants
+//go:build !invariants && !simulation
 
 package dataflow
 
