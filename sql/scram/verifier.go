@@ -12,10 +12,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -101,23 +97,4 @@ func sign(key []byte, message string) []byte {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(message))
 	return mac.Sum(nil)
-}
-
-// prepare is the mapping and the normalisation of SASLprep (RFC 4013). As in PostgreSQL, a
-// password with a character that this prohibits is used as it is.
-func prepare(password string) string {
-	mapped := strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Zs, r), r == 0x200b:
-			return ' '
-		case r == 0xad, r == 0x34f, r == 0x1806, r >= 0x180b && r <= 0x180d, r == 0x200c, r == 0x200d, r == 0x2060, r >= 0xfe00 && r <= 0xfe0f, r == 0xfeff:
-			return -1
-		}
-		return r
-	}, password)
-	prohibited := func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }
-	if mapped == "" || strings.ContainsFunc(mapped, prohibited) {
-		return password
-	}
-	return norm.NFKC.String(mapped)
 }
