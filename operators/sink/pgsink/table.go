@@ -17,8 +17,12 @@ import (
 
 const (
 	stage = "pg_temp.weir_changes"
-	// shapeSQL gives a text that changes with the columns of table $1.
-	shapeSQL = `SELECT md5(string_agg(concat_ws(' ', attname, atttypid, atttypmod), ',' ORDER BY attnum))
+	// fleetingSQL finds table $1, or a partition of it, if its rows would not outlast a crash.
+	fleetingSQL = `SELECT oid = $1::regclass, oid::regclass, CASE relpersistence WHEN 'u' THEN 'unlogged' ELSE 'temporary' END
+		FROM pg_class WHERE relpersistence <> 'p' AND oid IN (SELECT $1::regclass UNION SELECT relid FROM pg_partition_tree($1::regclass) WHERE isleaf)
+		ORDER BY oid LIMIT 1`
+	// shapeSQL gives a text that changes with the columns of table $1, and with whether it is fleeting.
+	shapeSQL = `SELECT md5(string_agg(concat_ws(' ', attname, atttypid, atttypmod), ',' ORDER BY attnum)) || EXISTS (` + fleetingSQL + `)
 		FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0`
 	// columnsSQL looks through domains, and through an array to its elements.
 	columnsSQL = `WITH RECURSIVE layer (attnum, type, is_array, depth) AS (
@@ -110,6 +114,9 @@ func (t *table) inspect(ctx context.Context, conn *pgconn.PgConn) error {
 		return err
 	}
 	t.shape = rows[0][0]
+	if err := t.checkDurable(ctx, conn); err != nil {
+		return err
+	}
 	if rows, err = run(ctx, conn, sql(columnsSQL, t.name)); err != nil {
 		return err
 	}
@@ -123,6 +130,23 @@ func (t *table) inspect(ctx context.Context, conn *pgconn.PgConn) error {
 	_, err = run(ctx, conn, sql("CREATE TEMPORARY TABLE "+stage+" ON COMMIT DELETE ROWS AS SELECT "+t.names()+
 		`, 0::bigint AS "weir order", false AS "weir delete" FROM `+t.name+" WITH NO DATA"))
 	return err
+}
+
+// checkDurable refuses a table that can lose its rows while the progress, which says that it has them, survives.
+func (t *table) checkDurable(ctx context.Context, conn *pgconn.PgConn) error {
+	rows, err := run(ctx, conn, sql(fleetingSQL, t.name))
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	subject, name, kind := "it", rows[0][1], rows[0][2]
+	if rows[0][0] != "t" {
+		subject = "its partition " + name
+	}
+	refusal := sqlerr.New(sqlerr.WrongObjectType, "%s is %s, so a crash of PostgreSQL would lose rows that count as delivered", subject, kind)
+	if kind == "unlogged" {
+		return refusal.WithHint("Run ALTER TABLE %s SET LOGGED in PostgreSQL.", name)
+	}
+	return refusal.WithHint("Use a permanent table.")
 }
 
 func (t *table) copySQL() string {
