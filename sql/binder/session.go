@@ -74,9 +74,7 @@ func fetch(s *pg.FetchStmt) stmt.Statement {
 }
 
 func (b *binder) prepare(s *pg.PrepareStmt) stmt.Statement {
-	inner := *b.source
-	inner.Syntax = &parser.Standard{Node: s.Query, Command: "MERGE"} // the one kind that can be prepared and not run
-	p := &stmt.Prepare{Name: s.Name, Statement: &inner}
+	p := &stmt.Prepare{Name: s.Name, Statement: b.source.Prepared()}
 	for _, name := range s.Argtypes {
 		t, _ := b.typeName(name.GetTypeName())
 		p.Params = append(p.Params, t)

@@ -88,7 +88,7 @@ func withoutComments(tokens []*pg.ScanToken) []*pg.ScanToken {
 }
 
 func (p *parser) statement() *Statement {
-	s := &Statement{Position: p.position(), Text: p.sql[p.position():p.end]}
+	s := &Statement{Position: p.position(), Text: p.sql[p.position():p.end], tokens: len(p.tokens)}
 	s.Syntax = p.syntax()
 	s.Origin, s.IgnoresNulls = p.origin, p.ignoresNulls
 	if len(p.tokens) > 0 {

@@ -20,6 +20,21 @@ type Statement struct {
 	// IGNORE NULLS, which is true, or RESPECT NULLS.
 	IgnoresNulls map[int]bool
 	Syntax       Syntax
+
+	tokens int
+}
+
+// tokenBytes is above what the densest tree takes for each token, which TestSizeBoundsTheTree checks.
+const tokenBytes = 512
+
+// Size returns a bound on the memory that the statement holds, besides the string given to Parse.
+func (s *Statement) Size() int { return tokenBytes*(s.tokens+1) + 2*len(s.Text) }
+
+// Prepared returns the statement within s, which must be a PREPARE.
+func (s *Statement) Prepared() *Statement {
+	inner := *s
+	inner.Syntax = &Standard{Node: s.Syntax.(*Standard).Node.GetPrepareStmt().Query, Command: "MERGE"} // the one kind that can be prepared and not run
+	return &inner
 }
 
 // Syntax is one of the forms below.

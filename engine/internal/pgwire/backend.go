@@ -39,8 +39,8 @@ type Client interface {
 	// name. The empty name stands for all of them.
 	Deallocate(name string) error
 	// Prepare keeps a statement under a name, as a Parse message does. Its parameters
-	// and its fields are as Describe gives them.
-	Prepare(name string, s Statement, params []types.Type, fields []types.Field) error
+	// and its fields are as Describe gives them, and it must hold no more than its text, sql.
+	Prepare(name, sql string, s Statement, params []types.Type, fields []types.Field) error
 	// Prepared returns the statement of a name, and the types of its parameters.
 	Prepared(name string) (Statement, []types.Type, error)
 	// Portals counts those that have been bound so far.
@@ -102,6 +102,9 @@ type Statement interface {
 	// and when the server stops. If the columns are no longer those that Describe returned,
 	// it fails with ErrResultChanged rather than have an effect, since drivers try again.
 	Execute(ctx context.Context, params []types.Value) (Result, error)
+	// Shed says that the statement, the only one of its text, is being kept for later. From then on
+	// it must hold no more than that text, which is what the connection is charged for.
+	Shed()
 }
 
 // Committed is the Result of a write that has taken effect before its rows are sent. It is

@@ -23,7 +23,7 @@ func (Detached) ParameterStatus(string, string) {}
 func (Detached) Portals() int                   { return 0 }
 func (Detached) ClosePortals(int)               {}
 
-func (Detached) Prepare(string, Statement, []types.Type, []types.Field) error {
+func (Detached) Prepare(string, string, Statement, []types.Type, []types.Field) error {
 	return errDetached("PREPARE")
 }
 

@@ -64,6 +64,9 @@ func (c *conn) prepare(m *pgproto3.Parse) error {
 	if err := c.keep(m.Name, s); err != nil {
 		return err
 	}
+	if s.statement != nil {
+		s.statement.Shed()
+	}
 	c.send(&pgproto3.ParseComplete{})
 	return nil
 }
@@ -112,12 +115,12 @@ func (c *conn) keep(name string, s *prepared) error {
 	return nil
 }
 
-// Prepare implements Client. The statement keeps alive the whole text that it came in.
-func (c *conn) Prepare(name string, statement Statement, params []types.Type, fields []types.Field) error {
+// Prepare implements Client.
+func (c *conn) Prepare(name, sql string, statement Statement, params []types.Type, fields []types.Field) error {
 	if err := c.makeRoom(name); err != nil {
 		return err
 	}
-	s := &prepared{sql: c.sql, statement: statement, params: params, fields: fields}
+	s := &prepared{sql: sql, statement: statement, params: params, fields: fields}
 	for _, t := range params {
 		s.oids = append(s.oids, t.OID())
 	}

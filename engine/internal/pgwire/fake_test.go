@@ -195,6 +195,8 @@ type fakeStatement struct {
 	text string
 }
 
+func (*fakeStatement) Shed() {}
+
 func (s *fakeStatement) Describe(ctx context.Context, _ []types.Type) ([]types.Type, []types.Field, error) {
 	if name, ok := strings.CutPrefix(s.text, "select $1::"); ok {
 		name, array := strings.CutSuffix(name, "[]")

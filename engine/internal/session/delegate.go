@@ -97,8 +97,12 @@ func (s *session) errand() database.Errand {
 
 // delegate has the leader run a statement, and returns once this node shows its effect.
 func (s statement) delegate(ctx context.Context, bound stmt.Statement, params []types.Value) (result pgwire.Result, err error) {
+	parsed, err := s.tree()
+	if err != nil {
+		return nil, err
+	}
 	c, e := s.cluster(), s.errand()
-	e.SQL, e.Params = s.parsed.Text, params
+	e.SQL, e.Params = parsed.Text, params
 	var fields []types.Field
 	var tag string
 	rows := batch.New(nil)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"weak"
 
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/pgwire"
@@ -12,46 +13,77 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
-// lookup is what a statement that reads one row by its key remembers of its last binding.
+// A lookup holds about lookupBytes, columnBytes for each column of its relation, of its key and of its
+// result, and so many copies of the longest key that it has read, in buffers that have room to grow.
+const (
+	lookupBytes = 1024
+	columnBytes = 96
+	keyCopies   = 8
+)
+
+// lookupKey names a session too, since a lookup stands for its user's rights and serves one goroutine.
+type lookupKey struct {
+	session string
+	text    text
+}
+
+// lookup is what a prepared statement that reads one row by its key remembers of its last binding.
 // Binding and planning it again would take several times as long as the read.
 type lookup struct {
-	// reader is nil unless the statement is one. It holds while these are the same, and the
-	// catalog has the rights in it.
+	// reader holds while these are the same, and the catalog has the rights in it. Each
+	// lookup may have seen another catalog, so it must not keep that alive.
 	reader     *operators.KeyReader
-	catalog    *catalog.Catalog
+	catalog    weak.Pointer[catalog.Catalog]
 	searchPath string
 
 	fields []types.Field
 	// params has the parameter for each column of the key, and types what those were.
 	params []int
 	types  []types.Type
+
+	// size leaves out the buffers, which have grown for a key of longestKey bytes.
+	size, longestKey int
 }
 
 // remember follows the binding of a query.
 func (s statement) remember(c *catalog.Catalog, q *stmt.Query, params []types.Value) {
-	l := s.lookup
-	if *l = (lookup{}); q.Lookup == nil || q.Lookup.Relation.Suspended != "" {
+	if s.parsed != nil || q.Lookup == nil || q.Lookup.Relation.Suspended != "" {
 		return
 	}
-	*l = lookup{catalog: c, searchPath: s.values[searchPath], fields: q.Fields, params: q.Lookup.Params}
+	l := &lookup{catalog: weak.Make(c), searchPath: s.values[searchPath], fields: q.Fields, params: q.Lookup.Params}
 	for _, p := range l.params {
 		l.types = append(l.types, params[p].Type)
 	}
-	l.reader = operators.NewKeyReader(q.Lookup.Relation, q.Lookup.Columns, l.types)
+	l.size = lookupBytes + len(s.text.sql) + len(l.searchPath) + columnBytes*(len(q.Lookup.Relation.Columns)+len(l.params)+len(l.fields))
+	if l.reader = operators.NewKeyReader(q.Lookup.Relation, q.Lookup.Columns, l.types); l.reader != nil {
+		s.keepLookup(l)
+	}
+}
+
+func (s statement) keepLookup(l *lookup) {
+	s.lookups.put(lookupKey{s.name, s.text}, l, l.size+keyCopies*l.longestKey)
 }
 
 // lookUp runs the statement as it is remembered. It returns no result if it has to be bound:
 // also within a transaction, which may have writes, and where staleness is bounded.
 func (s statement) lookUp(ctx context.Context, v *database.Version, params []types.Value) (pgwire.Result, error) {
-	l := s.lookup
-	if l.reader == nil || l.catalog != v.Catalog || l.searchPath != s.values[searchPath] || s.block != nil || s.values[maxStaleness] != "0" {
+	if s.parsed != nil || len(params) == 0 || s.block != nil || s.values[maxStaleness] != "0" {
 		return nil, nil
 	}
-	key := make([]types.Value, len(l.params))
+	l := s.lookups.get(lookupKey{s.name, s.text})
+	if l == nil || l.catalog.Value() != v.Catalog || l.searchPath != s.values[searchPath] {
+		return nil, nil
+	}
+	key, length := make([]types.Value, len(l.params)), 0
 	for i, p := range l.params {
 		if key[i] = params[p]; key[i].Type != l.types[i] {
 			return nil, nil
 		}
+		length += len(key[i].Raw)
+	}
+	if length > l.longestKey {
+		l.longestKey = length
+		s.keepLookup(l)
 	}
 	row, err := l.reader.Read(v.Snapshot.Within(ctx), key)
 	if err != nil {

@@ -34,11 +34,19 @@ type Backend struct {
 	lastTemporary uint64
 	// place ends the names of its sessions, in a cluster.
 	place string
+	caches
+}
+
+// caches hold what spares prepared statements work, and can be made again from their texts.
+type caches struct {
+	trees   *cache[text, *parser.Statement]
+	lookups *cache[lookupKey, *lookup]
 }
 
 // NewBackend returns the Backend of a database.
 func NewBackend(db *database.DB) *Backend {
 	b := &Backend{DB: db, admission: query.NewAdmission(db.Budget, db.Waits)}
+	b.caches = caches{newCache[text, *parser.Statement](db.Budget), newCache[lookupKey, *lookup](db.Budget)}
 	if c := db.Cluster(); c != nil {
 		name, birth := c.Self()
 		b.place, b.lastTemporary = " on "+name, uint64(birth)<<birthShift
@@ -61,6 +69,8 @@ func (b *Backend) Catalog() *catalog.Catalog {
 type session struct {
 	db     *database.DB
 	client pgwire.Client
+	// caches are the Backend's. A stand-in has none, since it prepares nothing.
+	caches
 	// name is what weir.waits and weir.memory call the session.
 	name string
 	// role is the user, and user the name that it last had.
@@ -102,7 +112,7 @@ func (b *Backend) Connect(user, name string, startup map[string]string, client p
 		return nil, err
 	}
 	number := b.sessions.Add(1)
-	s := &session{db: b.DB, client: client, name: fmt.Sprintf("session %d%s", number, b.place), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
+	s := &session{db: b.DB, client: client, caches: b.caches, name: fmt.Sprintf("session %d%s", number, b.place), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
 	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastTemporary+number)
 	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
 	for _, setting := range settings {
@@ -127,7 +137,7 @@ func (s *session) Parse(sql string) ([]pgwire.Statement, error) {
 	}
 	statements := make([]pgwire.Statement, len(parsed))
 	for i, p := range parsed {
-		statements[i] = s.newStatement(p)
+		statements[i] = s.newStatement(text{sql: sql}, p)
 	}
 	return statements, nil
 }

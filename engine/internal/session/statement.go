@@ -29,9 +29,14 @@ import (
 // constants, so it always agrees with the catalog. Only a lookup is spared that.
 type statement struct {
 	*session
+	*source
+}
+
+type source struct {
+	text text
+	// parsed is nil once the statement is prepared: see tree.
 	parsed *parser.Statement
-	lookup *lookup
-	told   *description
+	told   description
 }
 
 // description has the columns that the client was told to expect, if it has asked.
@@ -40,8 +45,8 @@ type description struct {
 	fields []types.Field
 }
 
-func (s *session) newStatement(parsed *parser.Statement) statement {
-	return statement{s, parsed, new(lookup), new(description)}
+func (s *session) newStatement(t text, parsed *parser.Statement) statement {
+	return statement{s, &source{text: t, parsed: parsed}}
 }
 
 func (s statement) context(ctx context.Context, v *database.Version, rights *catalog.Catalog, params []types.Value) binder.Context {
@@ -55,14 +60,6 @@ func (s statement) context(ctx context.Context, v *database.Version, rights *cat
 	}
 }
 
-func (s *session) prepared(name string) (*parser.Statement, []types.Type, error) {
-	found, params, err := s.client.Prepared(name)
-	if own, ok := found.(statement); ok || err != nil {
-		return own.parsed, params, err
-	}
-	return nil, nil, sqlerr.Unsupported("EXECUTE of an empty statement")
-}
-
 // Describe implements pgwire.Statement.
 func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types.Type, []types.Field, error) {
 	if err := s.confirm(ctx); err != nil {
@@ -74,7 +71,7 @@ func (s statement) Describe(ctx context.Context, declared []types.Type) ([]types
 	if err := cmp.Or(s.checkFailed(bound), err); err != nil {
 		return nil, nil, err
 	}
-	*s.told = description{true, s.fieldsOf(bound)}
+	s.told = description{true, s.fieldsOf(bound)}
 	shown, err := s.show(v.Catalog, bound)
 	if shown == nil {
 		return params, s.told.fields, err
@@ -110,7 +107,11 @@ func (s statement) describe(ctx context.Context, v *database.Version, declared [
 	if err != nil {
 		return nil, nil, err
 	}
-	return binder.Describe(s.parsed, s.context(ctx, v, rights, nil), declared)
+	parsed, err := s.tree()
+	if err != nil {
+		return nil, nil, err
+	}
+	return binder.Describe(parsed, s.context(ctx, v, rights, nil), declared)
 }
 
 func (s statement) execute(ctx context.Context, params []types.Value) (pgwire.Result, error) {
@@ -193,8 +194,12 @@ func (s statement) read(ctx context.Context, params []types.Value, began time.Ti
 	if err != nil {
 		return nil, nil, err
 	}
+	parsed, err := s.tree()
+	if err != nil {
+		return nil, nil, err
+	}
 	s.bound = v.Catalog
-	bound, err := binder.Bind(s.parsed, s.context(ctx, v, rights, params))
+	bound, err := binder.Bind(parsed, s.context(ctx, v, rights, params))
 	if err = cmp.Or(s.checkFailed(bound), err, s.checkFields(bound)); err == nil {
 		err = s.checkFresh(ctx, v, bound, began)
 	}
@@ -319,15 +324,6 @@ func (s *session) control(ctx context.Context, bound stmt.Statement) (tag string
 		return "DISCARD ALL", s.discard(ctx)
 	}
 	return "", nil
-}
-
-func (s *session) prepare(ctx context.Context, b *stmt.Prepare) error {
-	prepared := s.newStatement(b.Statement)
-	params, fields, err := prepared.Describe(ctx, b.Params)
-	if err != nil {
-		return err
-	}
-	return s.client.Prepare(b.Name, prepared, params, fields)
 }
 
 func (s *session) discard(ctx context.Context) error {

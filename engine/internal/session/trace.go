@@ -22,8 +22,13 @@ func (s statement) Execute(ctx context.Context, params []types.Value) (pgwire.Re
 	if !span.IsRecording() {
 		return s.execute(ctx, params)
 	}
-	span.SetAttributes(attribute.String("db.system.name", "weir"), attribute.String("db.operation.name", s.parsed.Verb()), attribute.String("weir.session", s.name))
-	if shape := s.parsed.Shape(); shape != "" {
+	parsed, err := s.tree()
+	if err != nil {
+		telemetry.End(span, err)
+		return nil, err
+	}
+	span.SetAttributes(attribute.String("db.system.name", "weir"), attribute.String("db.operation.name", parsed.Verb()), attribute.String("weir.session", s.name))
+	if shape := parsed.Shape(); shape != "" {
 		span.SetAttributes(attribute.String("db.query.text", shape))
 	}
 	result, err := s.execute(ctx, params)
