@@ -15,13 +15,13 @@ import (
 
 // database keeps a catalog as the engine would, and checks every plan that it binds.
 type database struct {
-	t *testing.T
+	t testing.TB
 	binder.Context
 	lastID  uint32
 	notices []sqlerr.Notice
 }
 
-func newDatabase(t *testing.T, setup string) *database {
+func newDatabase(t testing.TB, setup string) *database {
 	d := &database{t: t}
 	d.Context = binder.Context{
 		Catalog: catalog.New(), Now: 1_700_000_000_123_456, Version: "weir", Temporary: "pg_temp_1",

@@ -19,7 +19,7 @@ var rewrite = flag.Bool("rewrite", false, "replace the results in testdata/plans
 
 const plans = "../../testdata/plans"
 
-func schema(t *testing.T) string {
+func schema(t testing.TB) string {
 	text, err := os.ReadFile(filepath.Join(plans, "schema.sql"))
 	if err != nil {
 		t.Fatal(err)

@@ -39,7 +39,7 @@ func parse(sql string) ([]*Statement, error) {
 	}
 	scanned, err := pg.Scan(sql)
 	if err != nil {
-		return nil, grammarError(err, sql, 0)
+		return nil, grammarError(err, sql, 0).At(0) // a bad byte in an escape has no place of its own
 	}
 	tokens := withoutComments(scanned.Tokens)
 	var statements []*Statement

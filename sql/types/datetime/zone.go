@@ -30,6 +30,10 @@ var abbreviations = map[string]int64{
 	"pst": -8, "pdt": -7, "akst": -9, "akdt": -8, "hst": -10,
 }
 
+// LoadRules finds a zone's rules, which may read the machine's zone files. Nothing else in SQL's
+// front reads a file, so a program that must not can replace it before it uses the package.
+var LoadRules = time.LoadLocation
+
 // loaded holds the zones found so far by their names in lower case, so the
 // zone database bounds its size.
 var loaded = struct {
@@ -75,7 +79,7 @@ func loadZone(name string) *time.Location {
 		return strings.ToUpper(word[:1]) + word[1:]
 	})
 	for _, spelling := range []string{name, titled, strings.ToUpper(name)} {
-		if rules, err := time.LoadLocation(spelling); err == nil {
+		if rules, err := LoadRules(spelling); err == nil {
 			loaded.Lock()
 			loaded.zones[lower] = rules
 			loaded.Unlock()
