@@ -64,23 +64,6 @@ func (d *Definition) function(s *pg.CreateFunctionStmt, text string) {
 	}
 }
 
-// Keyword is a word of the grammar, and the letter of its category in PostgreSQL:
-// Unreserved, Column name, Type or function name, or Reserved.
-type Keyword struct{ Word, Category string }
-
-// Keywords returns the grammar's keywords, in order.
-func Keywords() (keywords []Keyword) {
-	for token := range pg.Token_value {
-		word := strings.ToLower(strings.TrimSuffix(token, "_P"))
-		if scanned, err := pg.Scan(word); err == nil && scanned.Tokens[0].KeywordKind != pg.KeywordKind_NO_KEYWORD {
-			kind := scanned.Tokens[0].KeywordKind
-			keywords = append(keywords, Keyword{word, "UCTR"[kind-1 : kind]})
-		}
-	}
-	slices.SortFunc(keywords, func(a, b Keyword) int { return strings.Compare(a.Word, b.Word) })
-	return slices.Compact(keywords)
-}
-
 // Unwrap removes the parentheses that enclose all of an expression, if some do.
 func Unwrap(expression string) string {
 	scanned, err := pg.Scan(expression)

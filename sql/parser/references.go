@@ -48,15 +48,6 @@ func (s *Statement) References() (relations, functions []catalog.Name) {
 	return relations, functions
 }
 
-// FunctionName returns the last two parts of a name. The schema may be empty.
-func FunctionName(parts []*pg.Node) catalog.Name {
-	name := catalog.Name{Relation: parts[len(parts)-1].GetString_().GetSval()}
-	if len(parts) > 1 {
-		name.Schema = parts[len(parts)-2].GetString_().GetSval()
-	}
-	return name
-}
-
 // quotedBody returns the trees of a function's body, if that is in quotes and can be parsed.
 func quotedBody(f *pg.CreateFunctionStmt) (nodes []*pg.Node) {
 	for _, item := range f.GetOptions() {

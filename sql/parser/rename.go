@@ -3,7 +3,6 @@ package parser
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -291,16 +290,4 @@ func (r *renamer) rewriteColumn(c *pg.ColumnRef) {
 			r.edits[last-2] = Quote(to.Schema)
 		}
 	}
-}
-
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-// Quote returns a name as a statement must write it.
-func Quote(name string) string {
-	if plainName.MatchString(name) {
-		if scanned, err := pg.Scan(name); err == nil && scanned.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
-			return name
-		}
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }

@@ -2,7 +2,6 @@ package parser
 
 import (
 	"cmp"
-	"slices"
 	"testing"
 
 	"github.com/weirdb/weir/sql/catalog"
@@ -39,16 +38,6 @@ func TestRenamedAcrossSchemas(t *testing.T) {
 	} {
 		if got, err := Renamed(sql, catalog.Name{Schema: "z", Relation: "v"}, names); got != want || err != nil {
 			t.Errorf("%s\n got %s, %v\nwant %s", sql, got, err, want)
-		}
-	}
-}
-
-func TestSearchPath(t *testing.T) {
-	for value, want := range map[string][]string{
-		``: {}, `""`: {""}, ` A , "$user","B ""c"", d"`: {"a", "$user", `B "c", d`}, `a,`: nil, `,a`: nil, `a b`: nil, `"a`: nil, `"a"b`: nil,
-	} {
-		if got, ok := SearchPath(value); ok != (want != nil) || !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, %v; want %q", value, got, ok, want)
 		}
 	}
 }

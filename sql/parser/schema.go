@@ -1,10 +1,6 @@
 package parser
 
-import (
-	"strings"
-
-	"github.com/weirdb/weir/sql/catalog"
-)
+import "github.com/weirdb/weir/sql/catalog"
 
 // CreateSchema is CREATE SCHEMA.
 type CreateSchema struct {
@@ -115,38 +111,4 @@ func (p *parser) comment() Syntax {
 		c.Text = p.literal()
 	}
 	return c
-}
-
-// SearchPath reads a value of search_path.
-func SearchPath(value string) ([]string, bool) { return Identifiers(value, ",") }
-
-// Identifiers reads names, with or without double quotes, between separators. It
-// returns false if the value is no such list.
-func Identifiers(value, separator string) ([]string, bool) {
-	const spaces = " \t\n\r\f"
-	names := []string{}
-	for rest := strings.Trim(value, spaces); rest != ""; {
-		var name string
-		if strings.HasPrefix(rest, `"`) {
-			for strings.HasPrefix(rest, `"`) { // each turn after the first is at a doubled quote
-				part, after, closed := strings.Cut(rest[1:], `"`)
-				if !closed {
-					return nil, false
-				}
-				name, rest = name+`"`+part, after
-			}
-			name = name[1:]
-		} else {
-			end := strings.IndexAny(rest+separator, separator+spaces)
-			if name, rest = lower(rest[:end]), rest[end:]; name == "" {
-				return nil, false
-			}
-		}
-		names = append(names, truncate(name))
-		after, more := strings.CutPrefix(strings.TrimLeft(rest, spaces), separator)
-		if rest = strings.TrimLeft(after, spaces); more != (rest != "") {
-			return nil, false
-		}
-	}
-	return names, true
 }
