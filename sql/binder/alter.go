@@ -13,6 +13,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -77,13 +78,13 @@ func (b *binder) truncate(s *pg.TruncateStmt) stmt.Statement {
 
 // defineDefaults checks the DEFAULT of each column, and computes those that are constant.
 func (b *binder) defineDefaults(r *catalog.Relation, elements []*pg.Node) {
-	var outline *parser.Outline
+	var outline *ddl.Outline
 	for _, element := range elements {
 		d := element.GetColumnDef()
 		for _, item := range d.GetConstraints() {
 			if constraint := item.GetConstraint(); constraint.Contype == pg.ConstrType_CONSTR_DEFAULT {
 				if outline == nil {
-					outline = parser.NewOutline(b.source)
+					outline = ddl.NewOutline(b.source)
 				}
 				b.defineDefault(r, &r.Columns[b.declaredColumn(d, r, d.Colname, "DEFAULT")], constraint, outline.Default(d.Colname))
 			}
@@ -156,7 +157,7 @@ func (b *binder) alterColumns(s *parser.AlterColumns) stmt.Statement {
 	a.Apply = func(c *catalog.Catalog) (*catalog.Catalog, error) {
 		c, err := c.Reshape(heir)
 		if rename := s.Changes[0]; err == nil && rename.Action == parser.RenameColumn {
-			return c.RewriteIndexes(heir, func(sql string) (string, error) { return parser.RenamedColumn(sql, rename.Column.Name, rename.Text) })
+			return c.RewriteIndexes(heir, func(sql string) (string, error) { return ddl.RenamedColumn(sql, rename.Column.Name, rename.Text) })
 		}
 		return c, err
 	}
@@ -185,7 +186,7 @@ func (b *binder) changeColumn(old *catalog.Relation, change parser.ColumnChange)
 	}
 	statements, err := parser.Parse(old.SQL)
 	b.checkElsewhere(where, err)
-	edited, err := parser.NewOutline(statements[0]).Apply(change)
+	edited, err := ddl.NewOutline(statements[0]).Apply(change)
 	b.checkElsewhere(where, err)
 	heir := b.rebind(where, old, edited)
 	b.refuse(heir.Forgets() != old.Forgets(), where, "adding or removing WITH TTL")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -44,7 +45,7 @@ func (b *binder) deriveTable(like *catalog.Relation, c *parser.Create) *catalog.
 			columns = append(columns, parser.Quote(f.Name)+" "+f.Type.String())
 		}
 	}
-	listed, err := parser.WithColumns(b.source.Text, columns)
+	listed, err := ddl.WithColumns(b.source.Text, columns)
 	b.checkElsewhere(where, err)
 	r := b.rebind(where, like, listed)
 	r.Connector.Schemas = connector.Schemas

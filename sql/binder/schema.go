@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -58,7 +59,7 @@ func (b *binder) dropSchemas(s *parser.DropSchemas) stmt.Statement {
 func (b *binder) renameSchema(s *parser.RenameSchema) stmt.Statement {
 	b.refuse(catalog.IsTemporary(s.From), nil, "renaming a temporary schema")
 	return &stmt.Amend{Tag: "ALTER SCHEMA", Relations: b.Catalog.In(s.From), Rewires: true, Apply: func(c *catalog.Catalog) (*catalog.Catalog, error) {
-		return c.RenameSchema(s.From, s.To, parser.Renamed)
+		return c.RenameSchema(s.From, s.To, ddl.Renamed)
 	}}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -85,7 +86,7 @@ func (b *binder) credentials(options []parser.Option) (credentials map[string]ca
 func (b *binder) conceal(r *catalog.Relation, c *parser.Create) {
 	if r.Credentials = b.credentials(slices.Concat(c.Options, c.FormatOptions)); r.Credentials != nil {
 		var err error
-		r.SQL, err = parser.Redacted(r.SQL)
+		r.SQL, err = ddl.Redacted(r.SQL)
 		b.check(nil, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/weirdb/weir/sql/binder/internal/clauses"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
 // ErrDerived is StandIn's error for a relation whose columns only a schema can tell.
@@ -54,7 +55,7 @@ func StandIn(s *parser.Statement, c *parser.Create) (sql string, kind catalog.Ki
 // standInElements makes plain columns of those that INCLUDE adds.
 func standInElements(s *parser.Statement, c *parser.Create) (list []string) {
 	declared := map[string]bool{}
-	for _, e := range s.Elements() {
+	for _, e := range ddl.Elements(s) {
 		list, declared[e.Column.GetColname()] = append(list, e.Text), true
 	}
 	for _, include := range c.Includes {

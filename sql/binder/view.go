@@ -8,6 +8,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -127,7 +128,7 @@ func (b *binder) qualify(r *catalog.Relation, inputs []catalog.Input) {
 	}
 	if len(names) > 0 || r.Schema != catalog.Public {
 		var err error
-		r.SQL, err = parser.Renamed(r.SQL, r.FullName(), names)
+		r.SQL, err = ddl.Renamed(r.SQL, r.FullName(), names)
 		b.check(nil, err)
 	}
 }

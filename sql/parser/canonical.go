@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -17,11 +18,11 @@ func Canonical(sql string) string { return canonical(sql, false) }
 func CanonicalFunction(sql string) string { return canonical(sql, true) }
 
 func canonical(sql string, quotedBody bool) string {
-	scanned, err := pg.Scan(sql)
+	tokens, err := scan.Tokens(sql)
 	if err != nil {
 		return sql
 	}
-	p := &parser{sql: sql, tokens: withoutComments(scanned.Tokens)}
+	p := &parser{sql: sql, tokens: tokens}
 	var words []string
 	for len(p.tokens) > 0 {
 		switch t := p.tokens[0]; {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 )
 
 // The dialect's joins are respelled so that the mark lies in their right side:
@@ -48,7 +50,7 @@ var beforeName = []string{"as", "from", "join", "only", "on", "and", "or", "not"
 
 // asOfWords returns how many words from the ASOF at hand to its JOIN, or 0 if it has none.
 func (r *respeller) asOfWords() int {
-	if before := r.back(1); before == nil || slices.Contains(beforeName, lower(r.sql[before.Start:before.End])) {
+	if before := r.back(1); before == nil || slices.Contains(beforeName, scan.Lower(r.sql[before.Start:before.End])) {
 		return 0
 	}
 	n := 1

@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 )
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
@@ -43,7 +44,7 @@ func Identifiers(value, separator string) ([]string, bool) {
 			name = name[1:]
 		} else {
 			end := strings.IndexAny(rest+separator, separator+spaces)
-			if name, rest = lower(rest[:end]), rest[end:]; name == "" {
+			if name, rest = scan.Lower(rest[:end]), rest[end:]; name == "" {
 				return nil, false
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 )
 
 // withoutNullTreatments returns the text of tokens, with spaces for each IGNORE
@@ -21,7 +23,7 @@ func (p *parser) withoutNullTreatments(text string, tokens []*pg.ScanToken) stri
 		} else if tokens[i-1].Token != closeParen {
 			continue
 		}
-		word := (&parser{sql: p.sql, tokens: tokens}).word(i)
+		word := scan.Word(p.sql, tokens, i)
 		if word != "ignore" && word != "respect" || over+1 == len(tokens) || tokens[over].Token != pg.Token_OVER {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	pgparser "github.com/pganalyze/pg_query_go/v6/parser"
 
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -37,11 +38,10 @@ func parse(sql string) ([]*Statement, error) {
 	if rest, found := strings.CutPrefix(sql, byteOrderMark); found {
 		sql = strings.Repeat(" ", len(byteOrderMark)) + rest
 	}
-	scanned, err := pg.Scan(sql)
+	tokens, err := scan.Tokens(sql)
 	if err != nil {
 		return nil, grammarError(err, sql, 0).At(0) // a bad byte in an escape has no place of its own
 	}
-	tokens := withoutComments(scanned.Tokens)
 	var statements []*Statement
 	for len(tokens) > 0 {
 		n := statementLength(tokens)
@@ -79,12 +79,6 @@ func statementLength(tokens []*pg.ScanToken) int {
 		}
 	}
 	return len(tokens)
-}
-
-func withoutComments(tokens []*pg.ScanToken) []*pg.ScanToken {
-	return slices.DeleteFunc(tokens, func(t *pg.ScanToken) bool {
-		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
-	})
 }
 
 func (p *parser) statement() *Statement {

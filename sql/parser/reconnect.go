@@ -2,10 +2,10 @@ package parser
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -55,57 +55,22 @@ func (p *parser) connection(kind catalog.Kind, name Name) Syntax {
 		if !p.accept("=") {
 			p.expect("to")
 		}
-		r.Options = []Option{newOption(OptionRateLimit, p.optionValue())}
+		r.Options = []Option{NewOption(OptionRateLimit, p.optionValue())}
 		r.Options[0].Position = position
 		return r
 	}
 	for _, action := range []Steering{SteerPause, SteerTakeOver, SteerReplay} {
-		if p.accept(lower(string(action))) {
+		if p.accept(scan.Lower(string(action))) {
 			return &Steer{Kind: kind, Name: name, Action: action}
 		}
 	}
 	return nil
 }
 
-// WithOptions returns a CREATE statement that has the changes, in the place of the options
-// that they replace, after WITH or ENCODE, or else at the end of WITH.
-func WithOptions(sql string, changes []Option, replaces func(change, old string) bool) (string, error) {
-	statements, err := Parse(sql)
-	if err != nil {
-		return "", err
-	}
-	c, ok := statements[0].Syntax.(*Create)
-	if !ok || len(c.Options) == 0 {
-		return "", sqlerr.New(sqlerr.InternalError, "a relation's definition has no connector: %.100s", sql)
-	}
-	options, changes := slices.Clone(c.Options), slices.Clone(changes)
-	for _, old := range slices.Backward(c.FormatOptions) {
-		if i := slices.IndexFunc(changes, func(change Option) bool { return change.Name == old.Name }); i >= 0 {
-			sql, changes = old.replaced(sql, changes[i]), slices.Delete(changes, i, i+1)
-		}
-	}
-	for _, change := range changes {
-		if i := slices.IndexFunc(c.Options, func(old Option) bool { return replaces(change.Name, old.Name) }); i >= 0 {
-			options[i] = change
-		} else {
-			options = append(options, change)
-		}
-	}
-	list := make([]string, len(options))
-	for i, o := range options {
-		list[i] = o.redacted()
-	}
-	return strings.TrimSpace(sql[:c.Options[0].Position] + strings.Join(list, ", ") + ") " + sql[c.FormatPosition:]), nil
-}
-
-// replaced returns the statement that o was parsed from, with another option in its place.
-func (o Option) replaced(sql string, by Option) string {
-	return sql[:o.Position] + by.redacted() + sql[o.Position+len(o.Text):]
-}
-
 var bareOption = regexp.MustCompile(`^[a-z_]+(\.[a-z_]+)*$`)
 
-func newOption(name, value string) Option {
+// NewOption returns an option as if it had been written with its value in quotes.
+func NewOption(name, value string) Option {
 	written := name
 	if !bareOption.MatchString(name) {
 		written = quoteLiteral(name)

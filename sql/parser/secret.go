@@ -2,7 +2,6 @@ package parser
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/weirdb/weir/sql/option"
@@ -44,27 +43,6 @@ func (p *parser) secretReference() *Name {
 
 // Confidential reports whether the option's value is not to be stored or shown.
 func (o Option) Confidential() bool { return o.Secret != nil || option.IsCredential(o.Name, o.Value) }
-
-// Redacted returns a CREATE statement without the credentials that are written in it.
-func Redacted(sql string) (string, error) {
-	statements, err := Parse(sql)
-	if err != nil {
-		return "", err
-	}
-	c := statements[0].Syntax.(*Create)
-	for _, o := range slices.Backward(slices.Concat(c.Options, c.FormatOptions)) {
-		sql = o.replaced(sql, o)
-	}
-	return sql, nil
-}
-
-// redacted returns the option's Text, fit to be stored.
-func (o Option) redacted() string {
-	if o.Secret != nil || !o.Confidential() {
-		return o.Text
-	}
-	return newOption(o.Name, option.Redacted).Text
-}
 
 var (
 	// mayHoldCredential matches a statement in which any token may be one, since a

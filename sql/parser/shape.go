@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 )
 
 // Verb returns the statement's first keyword, in upper case.
@@ -35,13 +37,13 @@ func (s *Statement) Shape() string {
 	default:
 		return ""
 	}
-	scanned, err := pg.Scan(s.Text)
+	tokens, err := scan.Tokens(s.Text)
 	if err != nil {
 		return ""
 	}
 	var shape strings.Builder
 	var end int32
-	for _, t := range withoutComments(scanned.Tokens) {
+	for _, t := range tokens {
 		if t.Start > end {
 			shape.WriteByte(' ')
 		}

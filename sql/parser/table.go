@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -137,7 +138,7 @@ func (p *parser) element() (g generation, found bool) {
 	if len(g.tokens) == 1 {
 		p.unexpected("an expression")
 	}
-	p.take(p.until(func(i int) bool { return p.tokens[i].Token == comma }))
+	p.take(scan.Item(p.tokens))
 	return g, true
 }
 

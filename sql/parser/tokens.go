@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -60,24 +61,8 @@ func (p *parser) text(tokens []*pg.ScanToken) string {
 	return p.sql[tokens[0].Start:tokens[len(tokens)-1].End]
 }
 
-// word returns the i-th token ahead in lower case, or "" past the end. Quotes
-// stay on, so a quoted name never equals a keyword.
-func (p *parser) word(i int) string {
-	if i >= len(p.tokens) {
-		return ""
-	}
-	return lower(p.text(p.tokens[i : i+1]))
-}
-
-// lower folds a name as PostgreSQL does, in its ASCII letters only.
-func lower(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r | 0x20
-		}
-		return r
-	}, name)
-}
+// word returns the i-th token ahead, as scan.Word does.
+func (p *parser) word(i int) string { return scan.Word(p.sql, p.tokens, i) }
 
 func (p *parser) is(kind pg.Token) bool { return len(p.tokens) > 0 && p.tokens[0].Token == kind }
 
@@ -125,23 +110,8 @@ func (p *parser) refuse(phrases ...string) {
 	}
 }
 
-// until counts the tokens before the first that stop picks outside brackets,
-// or before a bracket that closes none of them.
-func (p *parser) until(stop func(i int) bool) int {
-	depth := 0
-	for i, t := range p.tokens {
-		if depth == 0 && (t.Token == closeParen || t.Token == closeBracket || stop(i)) {
-			return i
-		}
-		switch t.Token {
-		case openParen, openBracket:
-			depth++
-		case closeParen, closeBracket:
-			depth--
-		}
-	}
-	return len(p.tokens)
-}
+// until counts the tokens ahead, as scan.Until does.
+func (p *parser) until(stop func(i int) bool) int { return scan.Until(p.tokens, stop) }
 
 // list reads one or more items between parentheses.
 func (p *parser) list(item func()) {
@@ -156,15 +126,14 @@ func (p *parser) list(item func()) {
 
 // label reads an identifier or any keyword.
 func (p *parser) label() string {
-	if len(p.tokens) == 0 || !p.is(pg.Token_IDENT) && p.tokens[0].KeywordKind == pg.KeywordKind_NO_KEYWORD {
-		p.unexpected("a name")
-		return ""
+	if len(p.tokens) > 0 {
+		if name, ok := scan.Label(p.sql, p.tokens[0]); ok {
+			p.take(1)
+			return name
+		}
 	}
-	word := p.word(0)
-	if text := p.text(p.take(1)); text[0] == '"' {
-		return strings.ReplaceAll(text[1:len(text)-1], `""`, `"`)
-	}
-	return word
+	p.unexpected("a name")
+	return ""
 }
 
 // identifier reads a name that a query could also use.

@@ -12,7 +12,7 @@ import (
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -81,7 +81,7 @@ func reconnected(r *catalog.Relation, s *stmt.Reconnect) (altered *catalog.Relat
 	if maps.Copy(altered.Credentials, s.Credentials); s.MaxBacklog > 0 {
 		altered.Delivery.MaxBacklog = s.MaxBacklog
 	}
-	altered.SQL, err = parser.WithOptions(r.SQL, s.Written, same)
+	altered.SQL, err = ddl.WithOptions(r.SQL, s.Written, same)
 	return altered, err
 }
 

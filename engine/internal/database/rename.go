@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/weirdb/weir/sql/catalog"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/plan"
 )
 
@@ -22,6 +22,6 @@ func (db *DB) Rename(ctx context.Context, by Caller, relations []*catalog.Relati
 			}
 			changes[r.ID] = names[i]
 		}
-		return c.Rename(changes, parser.Renamed)
+		return c.Rename(changes, ddl.Renamed)
 	})
 }

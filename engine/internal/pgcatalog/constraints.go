@@ -5,7 +5,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr/fn"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
 // check is a CHECK constraint.
@@ -54,7 +54,7 @@ func getConstraintDefinition(c call) any {
 // prettyIf drops the outer parentheses of an expression if an optional argument asks for that.
 func (c call) prettyIf(arg int, expression string) string {
 	if arg < len(c.params) && fn.Arg[bool](c.Row, arg) {
-		return parser.Unwrap(expression)
+		return ddl.Unwrap(expression)
 	}
 	return expression
 }

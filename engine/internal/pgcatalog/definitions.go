@@ -7,7 +7,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/expr/builtin/strs"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
 // This file writes objects as SQL. Where PostgreSQL stores a tree and pg_get_expr
@@ -31,8 +31,8 @@ func mentions(r *catalog.Relation, keyword string) bool {
 }
 
 // definition reads the statement that created something.
-func definition(sql string) parser.Definition {
-	d, err := parser.Define(sql)
+func definition(sql string) ddl.Definition {
+	d, err := ddl.Define(sql)
 	if err != nil {
 		panic(fmt.Sprintf("pgcatalog: a stored definition does not parse: %v", err))
 	}

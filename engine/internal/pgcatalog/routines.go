@@ -11,7 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/expr/builtin"
 	"github.com/weirdb/weir/sql/expr/fn"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -162,9 +162,9 @@ func (o *objects) isRoutineVisible(r *routine) bool {
 }
 
 // body is what the text of a function says beyond its signature.
-func (r *routine) body() parser.Definition {
+func (r *routine) body() ddl.Definition {
 	if r.function == nil {
-		return parser.Definition{Query: r.name}
+		return ddl.Definition{Query: r.name}
 	}
 	return definition(r.function.SQL)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
-	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -61,7 +61,7 @@ func (s *session) show(c *catalog.Catalog, bound stmt.Statement) (*listing, erro
 	case *stmt.ShowColumns:
 		return showColumns(b.Relation), nil
 	case *stmt.ShowCreate:
-		sql, err := parser.Tidy(b.Relation.SQL)
+		sql, err := ddl.Tidy(b.Relation.SQL)
 		if err != nil {
 			return nil, err
 		}

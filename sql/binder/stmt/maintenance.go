@@ -38,7 +38,7 @@ type Reconnect struct {
 	Relation    *catalog.Relation
 	Options     map[string]string
 	Credentials map[string]catalog.Credential
-	// Written is for parser.WithOptions.
+	// Written is for ddl.WithOptions.
 	Written []parser.Option
 	// MaxBacklog is that of a sink, if it is among them.
 	MaxBacklog int64

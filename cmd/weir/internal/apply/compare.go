@@ -12,6 +12,7 @@ import (
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
 // difference is how to get from the server's definition of an object to the file's.
@@ -87,7 +88,7 @@ func frame(o *definition.Object) string {
 		}
 		parts = append(parts, strings.TrimSuffix(parser.Canonical(body), " with ("))
 	} else {
-		for _, e := range o.Elements() {
+		for _, e := range ddl.Elements(o.Statement.Statement) {
 			if e.Column == nil && e.Watermark == "" {
 				parts = append(parts, parser.Canonical(e.Text))
 			}
@@ -108,7 +109,7 @@ func frame(o *definition.Object) string {
 	return fmt.Sprintf("%q %v %v %q", parts, c.AppendOnly.Given, c.Conflict, []string{c.Format, c.Encoding, c.KeyEncoding})
 }
 
-func sameType(a, b parser.Element) bool {
+func sameType(a, b ddl.Element) bool {
 	baseA, modifiersA, okA := parser.CanonicalType(a.Column.TypeName)
 	baseB, modifiersB, okB := parser.CanonicalType(b.Column.TypeName)
 	if okA && okB {
@@ -123,16 +124,16 @@ func (d *difference) compareColumns(have, want *definition.Object) {
 		target := " " + want.Quoted() + " " + text
 		return step{verb: alter, object: want, detail: detail, sql: "ALTER " + keyword(want.Kind) + target, rehearsal: "ALTER TABLE" + target}
 	}
-	old, watermark := map[string]parser.Element{}, ""
+	old, watermark := map[string]ddl.Element{}, ""
 	var before, wanted, added []string
-	for _, e := range have.Elements() {
+	for _, e := range ddl.Elements(have.Statement.Statement) {
 		if e.Column != nil {
 			old[e.Column.Colname], before = e, append(before, e.Column.Colname)
 		}
 		watermark += e.Watermark
 	}
 	c := want.Syntax.(*parser.Create)
-	for _, e := range want.Elements() {
+	for _, e := range ddl.Elements(want.Statement.Statement) {
 		if e.Watermark != "" && parser.Canonical(e.Watermark) != parser.Canonical(watermark) {
 			if want.Kind == catalog.Source {
 				d.anew = "a source's watermark cannot be changed"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
 // ID tells an object from all others. A schema has no Relation.
@@ -57,7 +58,7 @@ func Define(s Statement) *Object {
 	if o.Kind == "" {
 		return nil
 	}
-	o.Reads, o.Calls = s.References()
+	o.Reads, o.Calls = ddl.References(s.Statement)
 	for _, names := range [][]catalog.Name{o.Reads, o.Calls} {
 		for i, name := range names {
 			names[i] = inPublic(name)

@@ -1,4 +1,4 @@
-package parser
+package ddl
 
 import (
 	"slices"
@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -24,20 +26,21 @@ func Tidy(sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	p, names := &parser{sql: sql, tokens: r.tokens}, namesIn(syntax)
+	tokens, names := r.tokens, namesIn(syntax)
+	wordAt := func(i int) string { return scan.Word(sql, tokens, i) }
 	var out strings.Builder
 	inOptions := false
-	for i, t := range p.tokens {
-		text, word, before := p.text(p.tokens[i:i+1]), p.word(i), p.word(max(i-1, 0))
-		if i > 0 && (before == "," || t.Start > p.tokens[i-1].End && before != "(" && !slices.Contains([]string{")", ","}, word)) {
+	for i, t := range tokens {
+		text, word, before := sql[t.Start:t.End], wordAt(i), wordAt(max(i-1, 0))
+		if i > 0 && (before == "," || t.Start > tokens[i-1].End && before != "(" && !slices.Contains([]string{")", ","}, word)) {
 			out.WriteByte(' ')
 		}
 		_, isType := types.ByName(word)
-		isCall := p.word(i+1) == "(" && p.tokens[i+1].Start == t.End && t.KeywordKind == pg.KeywordKind_COL_NAME_KEYWORD
+		isCall := wordAt(i+1) == "(" && tokens[i+1].Start == t.End && t.KeywordKind == pg.KeywordKind_COL_NAME_KEYWORD
 		switch {
 		case word == "(" || word == ")":
-			inOptions = word == "(" && (before == "with" || p.word(max(i-2, 0)) == "encode")
-		case inOptions, before == ".", p.word(i+1) == ".", names[word] && t.KeywordKind != pg.KeywordKind_RESERVED_KEYWORD:
+			inOptions = word == "(" && (before == "with" || wordAt(max(i-2, 0)) == "encode")
+		case inOptions, before == ".", wordAt(i+1) == ".", names[word] && t.KeywordKind != pg.KeywordKind_RESERVED_KEYWORD:
 		case word == "varchar":
 			text = "CHARACTER VARYING"
 		case isType, t.KeywordKind != pg.KeywordKind_NO_KEYWORD && !isCall, slices.Contains(ownKeywords, word):
@@ -49,10 +52,10 @@ func Tidy(sql string) (string, error) {
 }
 
 // namesIn returns all that a CREATE statement uses to name anything but a type.
-func namesIn(syntax Syntax) map[string]bool {
+func namesIn(syntax parser.Syntax) map[string]bool {
 	var words []string
 	var trees []proto.Message
-	add := func(nodes []*pg.Node, columns []ColumnName) {
+	add := func(nodes []*pg.Node, columns []parser.ColumnName) {
 		for _, node := range nodes {
 			trees = append(trees, node)
 		}
@@ -61,12 +64,12 @@ func namesIn(syntax Syntax) map[string]bool {
 		}
 	}
 	switch s := syntax.(type) {
-	case *Create:
+	case *parser.Create:
 		words, trees = append([]string{s.Name.Relation}, s.ColumnNames...), []proto.Message{s.Query}
 		if add(s.Elements, s.IntoColumns); s.Into != nil {
 			words = append(words, s.Into.Relation)
 		}
-	case *CreateIndex:
+	case *parser.CreateIndex:
 		words = []string{s.Name.Relation, s.Table.Relation}
 		add(s.Terms, s.Include)
 	}

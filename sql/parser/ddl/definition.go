@@ -1,10 +1,15 @@
-package parser
+// Package ddl reads and edits the text of CREATE statements, which is how the catalog keeps a
+// definition. An edit changes the tokens that it must, and leaves the rest as it was
+// written. It is not part of weir's public API.
+package ddl
 
 import (
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // Definition is what only the text of a stored CREATE statement records.
@@ -22,12 +27,12 @@ type Definition struct {
 
 // Define reads the SQL of a relation or a function.
 func Define(sql string) (d Definition, err error) {
-	statements, err := Parse(sql)
+	statements, err := parser.Parse(sql)
 	if err != nil {
 		return d, err
 	}
 	switch s := statements[0].Syntax.(type) {
-	case *Create:
+	case *parser.Create:
 		d.Query = s.QueryText
 		for _, element := range s.Elements {
 			for _, node := range append(slices.Clip(element.GetColumnDef().GetConstraints()), element) {
@@ -36,11 +41,11 @@ func Define(sql string) (d Definition, err error) {
 				}
 			}
 		}
-	case *CreateIndex:
+	case *parser.CreateIndex:
 		for _, column := range s.Include {
 			d.Include = append(d.Include, column.Name)
 		}
-	case *Standard:
+	case *parser.Standard:
 		d.function(s.Node.GetCreateFunctionStmt(), statements[0].Text)
 	}
 	return d, nil

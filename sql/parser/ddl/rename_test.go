@@ -1,10 +1,11 @@
-package parser
+package ddl
 
 import (
 	"cmp"
 	"testing"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // renamedInPublic is Renamed for relations that stay in schema public.
@@ -14,15 +15,15 @@ func renamedInPublic(t *testing.T, sql string, names map[string]string) (string,
 	for from, to := range names {
 		full[public(from)] = public(to)
 	}
-	statements, err := Parse(sql)
+	statements, err := parser.Parse(sql)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var own string
 	switch s := statements[0].Syntax.(type) {
-	case *Create:
+	case *parser.Create:
 		own = s.Name.Relation
-	case *CreateIndex:
+	case *parser.CreateIndex:
 		own = s.Name.Relation
 	}
 	return Renamed(sql, public(cmp.Or(names[own], own)), full)

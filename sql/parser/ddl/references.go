@@ -1,4 +1,4 @@
-package parser
+package ddl
 
 import (
 	"slices"
@@ -6,17 +6,18 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
 )
 
 // References returns the relations, secrets included, and the functions that a CREATE
 // statement names. A name has a schema only if it is written with one.
-func (s *Statement) References() (relations, functions []catalog.Name) {
+func References(s *parser.Statement) (relations, functions []catalog.Name) {
 	r := &renamer{qualifiers: map[string]catalog.Name{}, taken: map[string]bool{}, twins: map[string]bool{}}
 	var nodes []*pg.Node
-	var others []*Name
+	var others []*parser.Name
 	switch c := s.Syntax.(type) {
-	case *Create:
-		nodes, others = slices.Clone(c.Elements), []*Name{c.Into}
+	case *parser.Create:
+		nodes, others = slices.Clone(c.Elements), []*parser.Name{c.Into}
 		for _, w := range c.Watermarks {
 			nodes = append(nodes, w.Expr)
 		}
@@ -26,9 +27,9 @@ func (s *Statement) References() (relations, functions []catalog.Name) {
 		if c.Query != nil {
 			r.walk(c.Query, nil)
 		}
-	case *CreateIndex:
-		nodes, others = slices.Concat(c.Terms, c.Distribution), []*Name{&c.Table}
-	case *Standard:
+	case *parser.CreateIndex:
+		nodes, others = slices.Concat(c.Terms, c.Distribution), []*parser.Name{&c.Table}
+	case *parser.Standard:
 		nodes = append(quotedBody(c.Node.GetCreateFunctionStmt()), c.Node)
 	}
 	for _, node := range nodes {
@@ -43,7 +44,7 @@ func (s *Statement) References() (relations, functions []catalog.Name) {
 		relations = append(relations, catalog.Name{Schema: v.Schemaname, Relation: v.Relname})
 	}
 	for _, call := range r.calls {
-		functions = append(functions, FunctionName(call.Funcname))
+		functions = append(functions, parser.FunctionName(call.Funcname))
 	}
 	return relations, functions
 }
@@ -53,12 +54,12 @@ func quotedBody(f *pg.CreateFunctionStmt) (nodes []*pg.Node) {
 	for _, item := range f.GetOptions() {
 		if option := item.GetDefElem(); option.Defname == "as" {
 			body := option.Arg.GetList().GetItems()[0].GetString_().GetSval()
-			statements, err := Parse(body)
+			statements, err := parser.Parse(body)
 			if err != nil {
-				statements, _ = Parse("SELECT " + body) // what is no expression either is for the binder to report
+				statements, _ = parser.Parse("SELECT " + body) // what is no expression either is for the binder to report
 			}
 			for _, s := range statements {
-				if standard, ok := s.Syntax.(*Standard); ok {
+				if standard, ok := s.Syntax.(*parser.Standard); ok {
 					nodes = append(nodes, standard.Node)
 				}
 			}

@@ -1,4 +1,4 @@
-package parser
+package ddl
 
 import (
 	"encoding/json"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+
+	"github.com/weirdb/weir/sql/parser"
 )
 
 func TestTidy(t *testing.T) {
@@ -26,7 +28,7 @@ func TestTidyKeepsTheMeaning(t *testing.T) {
 	creates := regexp.MustCompile(`(?ims)^CREATE (TABLE|SOURCE|VIEW|MATERIALIZED|INDEX|SINK) .*?;$`)
 	places := regexp.MustCompile(`"(\w*(location|Position)":-?\d+|QueryText":"(\\.|[^"\\])*"),?`)
 	tree := func(sql string) string {
-		statements, err := Parse(sql)
+		statements, err := parser.Parse(sql)
 		if err != nil {
 			return ""
 		}
@@ -36,7 +38,7 @@ func TestTidyKeepsTheMeaning(t *testing.T) {
 		}
 		return places.ReplaceAllString(string(text), "")
 	}
-	paths, _ := filepath.Glob("../../testdata/sql/*.sql") // whose pattern is valid
+	paths, _ := filepath.Glob("../../../testdata/sql/*.sql") // whose pattern is valid
 	if len(paths) == 0 {
 		t.Fatal("found no transcripts")
 	}

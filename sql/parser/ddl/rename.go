@@ -1,4 +1,4 @@
-package parser
+package ddl
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/parser/internal/scan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -27,7 +29,7 @@ func Renamed(sql string, own catalog.Name, names map[catalog.Name]catalog.Name) 
 		return "", err
 	}
 	switch s := syntax.(type) {
-	case *Create:
+	case *parser.Create:
 		r.rename(s.Name, own, false)
 		for _, element := range s.Elements {
 			r.qualifiers[s.Name.Relation] = own
@@ -44,9 +46,9 @@ func Renamed(sql string, own catalog.Name, names map[catalog.Name]catalog.Name) 
 		if s.Query != nil {
 			r.walk(s.Query, nil)
 		}
-	case *Secret:
+	case *parser.Secret:
 		r.rename(s.Name, own, false)
-	case *CreateIndex:
+	case *parser.CreateIndex:
 		if s.Name.Schema == "" { // it needs none, for it is in its relation's
 			own.Schema = catalog.Public
 		}
@@ -70,17 +72,17 @@ func Renamed(sql string, own catalog.Name, names map[catalog.Name]catalog.Name) 
 	return r.apply(sql), nil
 }
 
-func newRenamer(sql string, names map[catalog.Name]catalog.Name) (*renamer, Syntax, error) {
-	statements, err := Parse(sql)
+func newRenamer(sql string, names map[catalog.Name]catalog.Name) (*renamer, parser.Syntax, error) {
+	statements, err := parser.Parse(sql)
 	if err != nil {
 		return nil, nil, err
 	}
-	scanned, err := pg.Scan(sql)
+	tokens, err := scan.Tokens(sql)
 	if err != nil {
 		return nil, nil, err
 	}
 	return &renamer{
-		names: names, origin: statements[0].Origin, tokens: withoutComments(scanned.Tokens),
+		names: names, origin: statements[0].Origin, tokens: tokens,
 		qualifiers: map[string]catalog.Name{}, taken: map[string]bool{}, twins: map[string]bool{}, edits: map[int]string{},
 	}, statements[0].Syntax, nil
 }
@@ -148,7 +150,7 @@ func (r *renamer) walk(node proto.Message, ctes []string) {
 	case *pg.RangeVar:
 		r.note(use{RangeVar: n}, ctes)
 	case *pg.RangeFunction:
-		if w := AsTimeWindow(n); w != nil && w.Relation != nil {
+		if w := parser.AsTimeWindow(n); w != nil && w.Relation != nil {
 			r.note(use{RangeVar: w.Relation, window: w.Call}, ctes)
 		}
 	case *pg.WithClause, *pg.LockingClause:
@@ -211,7 +213,7 @@ func (r *renamer) contested(name string) bool {
 	return to != name && (r.taken[name] && !r.twins[name] || r.taken[to])
 }
 
-func (r *renamer) tokenAt(position int) int { return tokenAt(r.tokens, position) }
+func (r *renamer) tokenAt(position int) int { return scan.At(r.tokens, position) }
 
 func (r *renamer) is(i int, kind pg.Token) bool {
 	return i < len(r.tokens) && r.tokens[i].Token == kind
@@ -220,41 +222,41 @@ func (r *renamer) is(i int, kind pg.Token) bool {
 // lastPart returns the index of the last token of the qualified name at a position.
 func (r *renamer) lastPart(position int) int {
 	i := r.tokenAt(position)
-	for r.is(i+1, dot) {
+	for r.is(i+1, '.') {
 		i += 2
 	}
 	return i
 }
 
 // rename writes a new name, with its schema if the old had one, or it needs one, or qualify is set.
-func (r *renamer) rename(from Name, to catalog.Name, qualify bool) {
+func (r *renamer) rename(from parser.Name, to catalog.Name, qualify bool) {
 	i := r.lastPart(from.Position)
 	if from.Schema != "" && from.Schema != to.Schema {
-		r.edits[i-2] = Quote(to.Schema)
+		r.edits[i-2] = parser.Quote(to.Schema)
 	}
 	if from.Schema == "" && (qualify || to.Schema != catalog.Public) {
-		r.edits[i] = Quote(to.Schema) + "." + Quote(to.Relation)
+		r.edits[i] = parser.Quote(to.Schema) + "." + parser.Quote(to.Relation)
 	} else if from.Relation != to.Relation {
-		r.edits[i] = Quote(to.Relation)
+		r.edits[i] = parser.Quote(to.Relation)
 	}
 }
 
 func (r *renamer) rewriteUse(u use, sql string) {
 	i := r.lastPart(r.origin + int(u.Location))
-	r.rename(Name{Schema: u.Schemaname, Relation: u.Relname, Position: r.origin + int(u.Location)}, u.to, u.shadowed)
+	r.rename(parser.Name{Schema: u.Schemaname, Relation: u.Relname, Position: r.origin + int(u.Location)}, u.to, u.shadowed)
 	if u.Alias != nil || u.bare || !r.contested(u.Relname) {
 		return
 	}
 	// The alias follows the whole of name * or of ONLY (name).
 	if u.window != nil {
 		arguments := r.tokenAt(r.origin+int(u.window.Location)) + 2
-		i = arguments + (&parser{tokens: r.tokens[arguments:]}).until(func(int) bool { return false })
+		i = arguments + scan.Until(r.tokens[arguments:], func(int) bool { return false })
 		r.edits[i] = ")"
-	} else if r.is(i+1, pg.Token_ASCII_42) || !u.Inh && r.is(r.tokenAt(r.origin+int(u.Location))-1, openParen) {
+	} else if r.is(i+1, '*') || !u.Inh && r.is(r.tokenAt(r.origin+int(u.Location))-1, '(') {
 		i++
 		r.edits[i] = sql[r.tokens[i].Start:r.tokens[i].End]
 	}
-	r.edits[i] += " AS " + Quote(u.Relname)
+	r.edits[i] += " AS " + parser.Quote(u.Relname)
 }
 
 // qualifierOf returns the parts of a column's name that say where it is. Either may be empty.
@@ -284,10 +286,10 @@ func (r *renamer) rewriteColumn(c *pg.ColumnRef) {
 		}
 	default:
 		if to.Relation != name {
-			r.edits[last] = Quote(to.Relation)
+			r.edits[last] = parser.Quote(to.Relation)
 		}
 		if schema != "" && schema != to.Schema {
-			r.edits[last-2] = Quote(to.Schema)
+			r.edits[last-2] = parser.Quote(to.Schema)
 		}
 	}
 }
