@@ -31,7 +31,7 @@ func (b *binder) create(c *parser.Create) stmt.Statement {
 	}
 	var named []catalog.Input // outside the query
 	switch {
-	case c.Query == nil && derives(c):
+	case c.Query == nil && clauses.Derives(c):
 		if c.IfNotExists && b.Catalog.Named(r.FullName()) != nil { // and the schema may be out of reach
 			b.skip(`relation "%s" already exists`, r.Name)
 			return &stmt.Amend{Tag: "CREATE " + strings.ToUpper(string(r.Kind))}

@@ -12,18 +12,6 @@ import (
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
-// derives reports whether a table or a source takes columns from its records' schema: it has
-// a * among its columns, or names a schema and declares no column that records would fill.
-func derives(c *parser.Create) bool {
-	namesSchema := slices.ContainsFunc(c.FormatOptions, func(o parser.Option) bool { return strings.HasPrefix(o.Name, "schema.") })
-	return c.Star.Given || namesSchema && !slices.ContainsFunc(c.Elements, func(n *pg.Node) bool {
-		d := n.GetColumnDef()
-		included := func(i parser.Include) bool { return i.Name == d.Colname }
-		generated := func(n *pg.Node) bool { return n.GetConstraint().Contype == pg.ConstrType_CONSTR_GENERATED }
-		return d != nil && !slices.ContainsFunc(c.Includes, included) && !slices.ContainsFunc(d.Constraints, generated)
-	})
-}
-
 // deriveTable defines the relation by a statement that lists the schema's columns, which
 // is then its SQL. So it is altered and restored like any other, and without the schema's source.
 // A column that is declared takes the place of the field of its name.

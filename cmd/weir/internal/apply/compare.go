@@ -8,7 +8,7 @@ import (
 	"github.com/weirdb/weir/cmd/weir/internal/definition"
 	"github.com/weirdb/weir/operators/kafka"
 	"github.com/weirdb/weir/operators/sink"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/standin"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/option"
 	"github.com/weirdb/weir/sql/parser"
@@ -162,7 +162,7 @@ func (d *difference) compareColumns(have, want *definition.Object) {
 			d.steps = append(d.steps, action("change the default of column "+name, column+" SET DEFAULT "+e.Default))
 		}
 	}
-	if binder.Derives(c) { // the server's other columns are the schema's
+	if standin.Derives(c) { // the server's other columns are the schema's
 		return
 	}
 	var kept []string
@@ -243,5 +243,5 @@ func alterable(c *parser.Create, o parser.Option) bool {
 	case c.Kind == catalog.Sink:
 		return sink.CheckChange(change) == nil
 	}
-	return !binder.IsTableOption(o.Name) && kafka.CheckChange(change) == nil
+	return !standin.IsTableOption(o.Name) && kafka.CheckChange(change) == nil
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/cmd/weir/internal/definition"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/standin"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -82,7 +82,7 @@ func (r *rehearsal) lacksInputs(o *definition.Object) bool {
 
 func (r *rehearsal) create(ctx context.Context, o *definition.Object) error {
 	sql, _, err := o.StandIn()
-	if errors.Is(err, binder.ErrDerived) || r.lacksInputs(o) {
+	if errors.Is(err, standin.ErrDerived) || r.lacksInputs(o) {
 		return errUnknown
 	}
 	if err == nil {

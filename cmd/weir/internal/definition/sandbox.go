@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/weirdb/weir/engine"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/standin"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
 )
@@ -43,7 +43,7 @@ func (s Statement) StandIn() (sql string, kind catalog.Kind, err error) {
 	case *parser.Secret:
 		return "", "", nil
 	case *parser.Create:
-		return binder.StandIn(s.Statement, c)
+		return standin.For(s.Statement, c)
 	}
 	return s.Text, "", nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/weirdb/weir/cmd/weir/internal/config"
 	"github.com/weirdb/weir/cmd/weir/internal/definition"
-	"github.com/weirdb/weir/sql/binder"
+	"github.com/weirdb/weir/sql/binder/standin"
 	"github.com/weirdb/weir/sql/parser"
 )
 
@@ -95,7 +95,7 @@ func (b *bench) use(ctx context.Context, statements []definition.Statement) erro
 
 func (b *bench) exec(ctx context.Context, s definition.Statement) error {
 	sql, _, err := s.StandIn()
-	if errors.Is(err, binder.ErrDerived) {
+	if errors.Is(err, standin.ErrDerived) {
 		name := definition.FullName(s.Syntax.(*parser.Create).Name)
 		return s.Errorf("%s takes its columns from a schema, which a test does not fetch: declare them before \"use\", with CREATE SOURCE %[1]s (...);", name)
 	} else if err != nil {

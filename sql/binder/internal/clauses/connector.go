@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/weirdb/weir/sql/binder/internal/mistake"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
@@ -117,4 +119,16 @@ func Include(r *catalog.Relation, include parser.Include) (added *catalog.Column
 // included returns the column that holds a part of the record, or -1.
 func included(r *catalog.Relation, part catalog.Origin) int {
 	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Origin == part })
+}
+
+// Derives reports whether a table or a source takes columns from its records' schema: it has
+// a * among its columns, or names a schema and declares no column that records would fill.
+func Derives(c *parser.Create) bool {
+	namesSchema := slices.ContainsFunc(c.FormatOptions, func(o parser.Option) bool { return strings.HasPrefix(o.Name, "schema.") })
+	return c.Star.Given || namesSchema && !slices.ContainsFunc(c.Elements, func(n *pg.Node) bool {
+		d := n.GetColumnDef()
+		included := func(i parser.Include) bool { return i.Name == d.Colname }
+		generated := func(n *pg.Node) bool { return n.GetConstraint().Contype == pg.ConstrType_CONSTR_GENERATED }
+		return d != nil && !slices.ContainsFunc(c.Includes, included) && !slices.ContainsFunc(d.Constraints, generated)
+	})
 }

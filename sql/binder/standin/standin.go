@@ -1,4 +1,6 @@
-package binder
+// Package standin writes the statements that a sandbox runs in the place of those with
+// connectors. It is not part of weir's public API.
+package standin
 
 import (
 	"cmp"
@@ -12,16 +14,16 @@ import (
 	"github.com/weirdb/weir/sql/parser/ddl"
 )
 
-// ErrDerived is StandIn's error for a relation whose columns only a schema can tell.
+// ErrDerived is the error for a relation whose columns only a schema can tell.
 var ErrDerived = errors.New("its columns come from a schema")
 
 // Derives reports whether a table or a source takes columns from its records' schema.
-func Derives(c *parser.Create) bool { return c.Query == nil && derives(c) }
+func Derives(c *parser.Create) bool { return c.Query == nil && clauses.Derives(c) }
 
 // IsTableOption reports whether an option of WITH is a table's own, and not its connector's.
 func IsTableOption(name string) bool { return clauses.IsTableOption(name) }
 
-// StandIn returns a CREATE of a relation that has the name and the columns of c's, and needs
+// For returns a CREATE of a relation that has the name and the columns of c's, and needs
 // nothing outside the database, and the kind of that relation:
 //
 //	a source                  an append-only table
@@ -29,7 +31,7 @@ func IsTableOption(name string) bool { return clauses.IsTableOption(name) }
 //	a sink with a connector   a materialized view of its query
 //
 // Any other statement stands for itself.
-func StandIn(s *parser.Statement, c *parser.Create) (sql string, kind catalog.Kind, err error) {
+func For(s *parser.Statement, c *parser.Create) (sql string, kind catalog.Kind, err error) {
 	name := parser.Quote(c.Name.Relation)
 	if c.Name.Schema != "" {
 		name = parser.Quote(c.Name.Schema) + "." + name
@@ -46,14 +48,14 @@ func StandIn(s *parser.Statement, c *parser.Create) (sql string, kind catalog.Ki
 		return sql, catalog.MaterializedView, nil
 	case c.Kind != catalog.Source && (c.Kind != catalog.Table || !connected):
 		return s.Text, c.Kind, nil
-	case derives(c):
+	case clauses.Derives(c):
 		return "", catalog.Table, ErrDerived
 	}
-	return "CREATE TABLE " + name + " (" + strings.Join(standInElements(s, c), ", ") + ")" + standInClauses(c), catalog.Table, nil
+	return "CREATE TABLE " + name + " (" + strings.Join(elements(s, c), ", ") + ")" + tableClauses(c), catalog.Table, nil
 }
 
-// standInElements makes plain columns of those that INCLUDE adds.
-func standInElements(s *parser.Statement, c *parser.Create) (list []string) {
+// elements makes plain columns of those that INCLUDE adds.
+func elements(s *parser.Statement, c *parser.Create) (list []string) {
 	declared := map[string]bool{}
 	for _, e := range ddl.Elements(s) {
 		list, declared[e.Column.GetColname()] = append(list, e.Text), true
@@ -67,7 +69,7 @@ func standInElements(s *parser.Statement, c *parser.Create) (list []string) {
 	return list
 }
 
-func standInClauses(c *parser.Create) (sql string) {
+func tableClauses(c *parser.Create) (sql string) {
 	if c.Kind == catalog.Source || c.AppendOnly.Given {
 		sql = " APPEND ONLY"
 	}
