@@ -11,6 +11,7 @@ import (
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/plan/planner"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
@@ -193,4 +194,15 @@ func (b *binder) checkConstraint(c *pg.Constraint) {
 	default:
 		b.refuse(true, c, strings.ToUpper(strings.TrimPrefix(keyword(c.Contype, "CONSTR_"), "attr "))+" as a constraint")
 	}
+}
+
+// finishView is finish for the query of a materialized view or a sink.
+func (b *binder) finishView(root *plan.Node) *plan.Node {
+	root = b.finish(root)
+	root.Walk(func(n *plan.Node) {
+		if op, ok := n.Op.(*plan.Aggregate); ok {
+			op.Phases = b.Phases
+		}
+	})
+	return root
 }

@@ -6,10 +6,14 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
+	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/parser/ddl"
+	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
+	"github.com/weirdb/weir/sql/types"
 )
 
 // deriveTable defines the relation by a statement that lists the schema's columns, which
@@ -37,5 +41,43 @@ func (b *binder) deriveTable(like *catalog.Relation, c *parser.Create) *catalog.
 	b.checkElsewhere(where, err)
 	r := b.rebind(where, like, listed)
 	r.Connector.Schemas = connector.Schemas
+	return r
+}
+
+// createTableAs defines the table by a plain CREATE TABLE, which is then its SQL.
+func (b *binder) createTableAs(r *catalog.Relation, c *parser.Create) stmt.Statement {
+	rows := b.defineColumns(r, c)
+	columns := make([]string, len(r.Columns))
+	for i, column := range r.Columns {
+		columns[i] = parser.Quote(column.Name) + " " + column.Type.Format(b.Catalog.ModifierOf(rows, i))
+	}
+	statements, err := parser.Parse("CREATE TABLE " + parser.Quote(r.Name) + " (" + strings.Join(columns, ", ") + ")")
+	b.checkElsewhere(startOf(c.Query), err)
+	create := stmt.Create{Relation: b.rebind(startOf(c.Query), r, statements[0]), IfNotExists: c.IfNotExists}
+	if b.qualify(create.Relation, nil); c.NoData {
+		return &create
+	}
+	node := plan.NewProject(rows)
+	for i, column := range create.Relation.Columns {
+		value := expr.Const(types.Null(column.Type))
+		if !column.Hidden {
+			value = b.assign(startOf(c.Query), rows.Ref(i), column)
+		}
+		node.Add(column.Name, value)
+	}
+	return &stmt.CreateFilled{Create: create, Rows: b.plan(node)}
+}
+
+// rebind defines a table or a source by a CREATE statement that the user did not write
+// as it is. Errors point at where.
+func (b *binder) rebind(where place, like *catalog.Relation, s *parser.Statement) *catalog.Relation {
+	r := &catalog.Relation{Schema: like.Schema, Name: like.Name, Kind: like.Kind, SQL: s.Text}
+	inner := &binder{Context: b.Context, source: s}
+	err := func() (err error) {
+		defer catch(&err)
+		inner.defineTable(r, s.Syntax.(*parser.Create))
+		return nil
+	}()
+	b.checkElsewhere(where, err)
 	return r
 }

@@ -77,14 +77,6 @@ func startOf(s *pg.SelectStmt) at {
 	return cmp.Or(first(s.TargetList), first(s.ValuesLists))
 }
 
-// unwrap returns the message that a node holds, or nil.
-func unwrap(n *pg.Node) any {
-	if n.GetNode() == nil {
-		return nil
-	}
-	return reflect.ValueOf(n.Node).Elem().Field(0).Interface()
-}
-
 // fail returns the value with which to panic, to end binding with err.
 func (b *binder) fail(where place, err error) failure {
 	return failure{sqlerr.From(err).At(b.offset(where))}
@@ -143,4 +135,13 @@ var features = map[string]string{
 	"TableLikeClause":  "CREATE TABLE with LIKE",
 	"XmlExpr":          "XML",
 	"XmlSerialize":     "XML",
+}
+
+// checkElsewhere is check for an error whose position is in some other text.
+func (b *binder) checkElsewhere(where place, err error) {
+	if err != nil {
+		moved := *sqlerr.From(err)
+		moved.Offset = 0
+		panic(b.fail(where, &moved))
+	}
 }

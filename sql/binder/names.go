@@ -139,17 +139,25 @@ func builtin(name []*pg.Node) string {
 	return strings.Join(parts, ".")
 }
 
-func identifiers(nodes []*pg.Node) []string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.GetString_().GetSval()
-	}
-	return names
-}
-
 func qualified(qualifier, name string) string {
 	if qualifier == "" {
 		return name
 	}
 	return qualifier + "." + name
+}
+
+// checkTemporary keeps what outlasts the session from needing what does not.
+func (b *binder) checkTemporary(where place, r *catalog.Relation) {
+	for _, in := range r.Inputs {
+		b.refuse(catalog.IsTemporary(in.Found.Schema), where, withArticle(r.Kind)+" over a temporary table")
+	}
+}
+
+// ownSchema resolves pg_temp, and refuses the temporary tables of others.
+func (b *binder) ownSchema(where place, schema string) string {
+	if schema == catalog.OwnTemporary {
+		return b.Temporary
+	}
+	b.refuse(catalog.IsTemporary(schema) && schema != b.Temporary, where, "using the temporary tables of another session")
+	return schema
 }

@@ -2,12 +2,14 @@ package binder
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/expr"
+	"github.com/weirdb/weir/sql/parser"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
 )
@@ -74,4 +76,40 @@ func (b *binder) settingCall(c *clause, name string, f *pg.FuncCall) *expr.Expr 
 	}
 	b.check(f, err)
 	return expr.Const(types.TextValue(value))
+}
+
+func (b *binder) set(s *pg.VariableSetStmt) stmt.Statement {
+	b.refuse(s.Kind == pg.VariableSetKind_VAR_SET_CURRENT, nil, "SET with FROM CURRENT")
+	if s.Kind == pg.VariableSetKind_VAR_SET_MULTI {
+		return b.setModes(s)
+	}
+	name := settingName(s.Name)
+	b.refuse(name == "role" || name == "session_authorization", nil, "SET "+strings.ToUpper(strings.ReplaceAll(name, "_", " ")))
+	if s.Kind != pg.VariableSetKind_VAR_SET_VALUE {
+		return &stmt.Reset{Name: name, Local: s.IsLocal}
+	}
+	values := make([]string, len(s.Args))
+	for i, arg := range s.Args {
+		switch v := arg.GetAConst().GetVal().(type) {
+		case *pg.A_Const_Sval:
+			if values[i] = v.Sval.Sval; name == "search_path" {
+				values[i] = parser.Quote(values[i])
+			}
+		case *pg.A_Const_Fval:
+			values[i] = v.Fval.Fval
+		case *pg.A_Const_Ival:
+			values[i] = strconv.Itoa(int(v.Ival.Ival))
+		default:
+			b.refuse(arg.GetTypeCast() == nil, at{arg}, "SET to anything but a word, a string or a number")
+			values[i] = b.zoneSetting(arg)
+		}
+	}
+	return &stmt.Set{Name: name, Value: strings.Join(values, ", "), Local: s.IsLocal}
+}
+
+func show(s *pg.VariableShowStmt) stmt.Statement {
+	if s.Name == "all" {
+		return &stmt.ShowSetting{}
+	}
+	return &stmt.ShowSetting{Name: settingName(s.Name)}
 }

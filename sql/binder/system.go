@@ -62,19 +62,3 @@ func holdsReference(t types.Type) bool {
 	}
 	return t.IsReference()
 }
-
-// checkTemporary keeps what outlasts the session from needing what does not.
-func (b *binder) checkTemporary(where place, r *catalog.Relation) {
-	for _, in := range r.Inputs {
-		b.refuse(catalog.IsTemporary(in.Found.Schema), where, withArticle(r.Kind)+" over a temporary table")
-	}
-}
-
-// ownSchema resolves pg_temp, and refuses the temporary tables of others.
-func (b *binder) ownSchema(where place, schema string) string {
-	if schema == catalog.OwnTemporary {
-		return b.Temporary
-	}
-	b.refuse(catalog.IsTemporary(schema) && schema != b.Temporary, where, "using the temporary tables of another session")
-	return schema
-}

@@ -9,7 +9,6 @@ import (
 	"github.com/weirdb/weir/sql/binder/stmt"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/parser"
-	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 )
 
@@ -60,15 +59,4 @@ func (b *binder) parallelism(o parser.Option) int {
 		panic(b.fail(position(o.Position), sqlerr.New(sqlerr.InvalidParameterValue, "parallelism must be ADAPTIVE or from 1 to %d, not %.40q", catalog.MaxParallelism, o.Value)))
 	}
 	return n
-}
-
-// finishView is finish for the query of a materialized view or a sink.
-func (b *binder) finishView(root *plan.Node) *plan.Node {
-	root = b.finish(root)
-	root.Walk(func(n *plan.Node) {
-		if op, ok := n.Op.(*plan.Aggregate); ok {
-			op.Phases = b.Phases
-		}
-	})
-	return root
 }

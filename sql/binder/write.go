@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -285,4 +286,14 @@ func (b *binder) delete(s *pg.DeleteStmt, needs catalog.Privileges) stmt.Stateme
 	defer b.with(s.WithClause)()
 	table := b.target(stmt.Delete, s.Relation, needs)
 	return b.returning(&stmt.Write{Verb: stmt.Delete, Table: table}, b.chosen(s.Relation, table, s.UsingClause, s.WhereClause), s.ReturningList)
+}
+
+func (b *binder) truncate(s *pg.TruncateStmt) stmt.Statement {
+	t := &stmt.Truncate{}
+	for _, item := range s.Relations {
+		t.Writes = append(t.Writes, b.delete(&pg.DeleteStmt{Relation: item.GetRangeVar()}, catalog.Truncate).(*stmt.Write))
+	}
+	slices.SortFunc(t.Writes, func(a, b *stmt.Write) int { return cmp.Compare(a.Table.ID, b.Table.ID) })
+	t.Writes = slices.CompactFunc(t.Writes, func(a, b *stmt.Write) bool { return a.Table == b.Table })
+	return t
 }
