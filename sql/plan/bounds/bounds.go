@@ -53,6 +53,9 @@ type Refusal struct {
 // mirrored maps each comparison to the one that takes its sides the other way round.
 var mirrored = map[string]string{"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "<>": "<>"}
 
+// Mirror returns the comparison that takes its sides the other way round.
+func Mirror(operator string) string { return mirrored[operator] }
+
 // ForQuery returns the filter of a condition whose operands stand still, and so
 // may be used in any way.
 func ForQuery(condition *expr.Expr) *plan.DynamicFilter {

@@ -67,7 +67,7 @@ func (j *joinFilters) isSeparable(e *expr.Expr) bool {
 func (j *joinFilters) matchNearest(op *plan.Join, inequality *expr.Expr, guards []*expr.Expr) *plan.Node {
 	n, compared, operator := j.node, j.sidesOf(inequality), inequality.Name
 	if inequality.Args[0].Columns()[0] >= j.width {
-		operator = mirrored[operator]
+		operator = bounds.Mirror(operator)
 	}
 	if value := compared[0]; len(guards) > 0 {
 		compared[0] = &expr.Expr{Kind: expr.KindCase, Type: value.Type, Args: []*expr.Expr{expr.And(guards...), value, expr.Const(types.Null(value.Type))}}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/plan/planner/internal/seek"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -41,7 +42,7 @@ func optimize(root *plan.Node, c *catalog.Catalog, poll Poll) *plan.Node {
 // Query plans a statement that runs once, over a snapshot.
 func Query(root *plan.Node, c *catalog.Catalog, poll Poll) *plan.Node {
 	root = optimize(placeFilters(useLimits(root), poll), c, poll)
-	root.Walk(func(n *plan.Node) { chooseSeek(n, c) })
+	root.Walk(func(n *plan.Node) { seek.Choose(n, c) })
 	chooseBands(root, false)
 	root = settle(root, false)
 	dropCopies(root)

@@ -1,4 +1,6 @@
-package planner
+// Package seek chooses the key or the index by which a query reads a relation, and the
+// parts of it. It is not part of weir's public API.
+package seek
 
 import (
 	"slices"
@@ -11,9 +13,9 @@ import (
 // maxCombinations bounds the keys that lists of values on several columns multiply to.
 const maxCombinations = 10_000
 
-// chooseSeek narrows a Scan to the parts of a key that the Filters above it allow.
+// Choose narrows a Scan to the parts of a key that the Filters above it allow.
 // There are no statistics, so the key that is narrowed on most columns wins.
-func chooseSeek(n *plan.Node, c *catalog.Catalog) {
+func Choose(n *plan.Node, c *catalog.Catalog) {
 	var conjuncts []*expr.Expr
 	for filter, ok := n.Op.(*plan.Filter); ok; filter, ok = n.Op.(*plan.Filter) {
 		conjuncts, n = append(conjuncts, expr.Conjuncts(filter.Predicate)...), n.Inputs[0]
@@ -23,12 +25,12 @@ func chooseSeek(n *plan.Node, c *catalog.Catalog) {
 		return
 	}
 	r, known := c.Relation(scan.Relation), restrictions(conjuncts, scan)
-	best := seek(keyColumns(r), known)
+	best := narrow(keyColumns(r), known)
 	for _, index := range c.Indexes(r) {
 		if len(best.Equal) == len(r.Key) && best.Index == 0 || !index.Current() {
 			continue
 		}
-		other := seek(pick(index.Expressions(), index.Key), known)
+		other := narrow(keyTerms(index), known)
 		if other.Index, other.Lookup = index.ID, index.Covering(scan.Columns) == nil; worth(other) > worth(best) {
 			best = other
 		}
@@ -63,8 +65,16 @@ func keyColumns(r *catalog.Relation) (key []*expr.Expr) {
 	return key
 }
 
-// seek returns what the restrictions make of a key.
-func seek(key []*expr.Expr, known []restriction) *plan.Seek {
+func keyTerms(index *catalog.Relation) (key []*expr.Expr) {
+	terms := index.Expressions()
+	for _, c := range index.Key {
+		key = append(key, terms[c])
+	}
+	return key
+}
+
+// narrow returns what the restrictions make of a key.
+func narrow(key []*expr.Expr, known []restriction) *plan.Seek {
 	s, combinations := &plan.Seek{}, 1
 	for _, part := range key {
 		var own []restriction

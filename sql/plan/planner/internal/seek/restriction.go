@@ -1,10 +1,11 @@
-package planner
+package seek
 
 import (
 	"slices"
 
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
+	"github.com/weirdb/weir/sql/plan/bounds"
 	"github.com/weirdb/weir/sql/types"
 )
 
@@ -17,13 +18,11 @@ type restriction struct {
 	values   []types.Value
 }
 
-var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 // restrictions returns those among conjuncts, in terms of the scanned relation's columns.
 func restrictions(conjuncts []*expr.Expr, scan *plan.Scan) (found []restriction) {
 	for _, e := range conjuncts {
 		if r, ok := restrictionOf(e); ok {
-			r.subject = renumber(r.subject, func(c int) int { return scan.Columns[c] })
+			r.subject = r.subject.Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(scan.Columns[c], t) })
 			found = append(found, r)
 		}
 	}
@@ -38,12 +37,12 @@ func restrictionOf(e *expr.Expr) (restriction, bool) {
 		return elements(e.Args[0], e.Args[1])
 	case e.Kind == expr.KindCall && e.Name == "is null":
 		return restriction{e.Args[0], "=", []types.Value{types.Null(e.Args[0].Type)}}, true
-	case e.Kind != expr.KindCall || mirrored[e.Name] == "" || e.Args[0].Type != e.Args[1].Type:
+	case e.Kind != expr.KindCall || e.Name != "=" && !bounds.IsInequality(e) || e.Args[0].Type != e.Args[1].Type:
 		return restriction{}, false
 	}
 	subject, operator, other := e.Args[0], e.Name, e.Args[1]
 	if subject.Kind == expr.KindConst {
-		subject, operator, other = other, mirrored[operator], subject
+		subject, operator, other = other, bounds.Mirror(operator), subject
 	}
 	switch {
 	case other.Kind != expr.KindConst:
