@@ -7,9 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/backup"
 	"github.com/weirdb/weir/engine/internal/metadata"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/storage/budget"
@@ -194,4 +197,15 @@ func (db *DB) modes() metadata.Modes {
 	v := db.Pin()
 	defer v.Release()
 	return v.Modes
+}
+
+// trace begins the span of a backup.
+func (j *backupJob) trace(ctx context.Context) (_ context.Context, end func(error)) {
+	ctx, span := j.db.Telemetry().Job(ctx, "backup")
+	return ctx, func(err error) {
+		span.SetAttributes(
+			attribute.String("weir.backup.id", j.run.ID), attribute.Bool("weir.backup.scheduled", j.scheduled), attribute.Int64("weir.epoch", j.run.Epoch),
+			attribute.Int64("weir.backup.bytes", j.run.Bytes), attribute.Int64("weir.backup.copied_bytes", j.run.Copied))
+		telemetry.End(span, err)
+	}
 }

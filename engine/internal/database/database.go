@@ -154,3 +154,22 @@ func (db *DB) Close() error {
 	db.versions.close()
 	return db.Store.Close()
 }
+
+// Telemetry returns where spans and timings go. It may be nil, which records nothing.
+func (db *DB) Telemetry() *telemetry.Recorder { return db.options.Telemetry }
+
+// Now reads the clock that now() follows.
+func (db *DB) Now() time.Time { return db.options.Clock() }
+
+// BarrierInterval returns how long an epoch lasts when there is no backlog.
+func (db *DB) BarrierInterval() time.Duration { return db.options.BarrierInterval }
+
+// Reading returns the work of a relation's actors on this node. A source's rows are those that it has decoded.
+func (db *DB) Reading(r *catalog.Relation) dataflow.Reading {
+	reading := db.Progress.Read(r.ID)
+	if c, ok := db.Connector(r); ok && r.Plan == nil {
+		reading.Work.RowsIn = c.Rows()
+		reading.Work.RowsOut = reading.Work.RowsIn
+	}
+	return reading
+}

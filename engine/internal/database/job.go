@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+
 	"github.com/weirdb/weir/barrier/waits"
 	"github.com/weirdb/weir/engine/internal/dataflow"
+	"github.com/weirdb/weir/engine/internal/telemetry"
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -316,4 +319,21 @@ func (j *job) complete(ctx context.Context) error {
 		return verdict{err}
 	}
 	return err
+}
+
+// trace begins the span of a relation's catching up.
+func (j *job) trace(ctx context.Context) (_ context.Context, end func(error)) {
+	r := j.relation
+	ctx, span := j.db.Telemetry().Job(ctx, "backfill")
+	return ctx, func(err error) {
+		if span.IsRecording() {
+			span.SetAttributes(attribute.Stringer("weir.relation", r.FullName()), attribute.Bool("weir.rebuild", r.Replaces != 0))
+			v := j.db.Pin()
+			defer v.Release()
+			if rows, _, err := operators.BackfillProgress(v.Snapshot, r.Plan); err == nil {
+				span.SetAttributes(attribute.Int64("weir.backfilled_rows", rows))
+			}
+		}
+		telemetry.End(span, err)
+	}
 }

@@ -139,9 +139,3 @@ func (d *driver) rest(duration time.Duration, forced []*request) {
 		}
 	}
 }
-
-func finish(requests []*request, err error) {
-	for _, r := range requests {
-		r.finish(err)
-	}
-}

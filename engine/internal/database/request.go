@@ -145,3 +145,9 @@ func (db *DB) submitTo(ctx context.Context, t *tenure, waiter string, r *request
 func (db *DB) Flush(ctx context.Context, waiter string) error {
 	return db.submit(ctx, waiter, &request{})
 }
+
+func finish(requests []*request, err error) {
+	for _, r := range requests {
+		r.finish(err)
+	}
+}

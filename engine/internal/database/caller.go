@@ -1,12 +1,10 @@
 package database
 
 import (
-	"context"
 	"errors"
 	"time"
 
 	"github.com/weirdb/weir/barrier/waits"
-	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
@@ -75,31 +73,4 @@ func timedOut(err error) error {
 		return sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout: %v", timeout)
 	}
 	return err
-}
-
-// alter commits an edit to some relations under their locks, if they still exist.
-func (db *DB) alter(ctx context.Context, entry waits.Entry[plan.RelationID], relations []*catalog.Relation, r *request) error {
-	pass, err := db.Gate.Enter(ctx, entry)
-	if err != nil {
-		return timedOut(err)
-	}
-	apply := r.edit
-	r.release = pass.Leave
-	r.edit = func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
-		for _, relation := range relations {
-			if c.Relation(relation.ID) == nil {
-				return nil, dataflow.Change{}, errDropped(relation)
-			}
-		}
-		return apply(c)
-	}
-	return db.submit(ctx, entry.Owner, r)
-}
-
-// rewire changes the entries of some relations, and restarts the graph from them.
-func (db *DB) rewire(ctx context.Context, by Caller, relations []*catalog.Relation, change func(*catalog.Catalog) (*catalog.Catalog, error)) error {
-	return db.alter(ctx, by.entry(relations...), relations, &request{rewires: true, edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
-		after, err := change(c)
-		return after, dataflow.Change{}, err
-	}})
 }

@@ -1,38 +1,13 @@
 package database
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-
 	"github.com/weirdb/weir/barrier"
-	"github.com/weirdb/weir/engine/internal/dataflow"
 	"github.com/weirdb/weir/engine/internal/telemetry"
-	"github.com/weirdb/weir/operators"
-	"github.com/weirdb/weir/sql/catalog"
 )
-
-// Telemetry returns where spans and timings go. It may be nil, which records nothing.
-func (db *DB) Telemetry() *telemetry.Recorder { return db.options.Telemetry }
-
-// Now reads the clock that now() follows.
-func (db *DB) Now() time.Time { return db.options.Clock() }
-
-// BarrierInterval returns how long an epoch lasts when there is no backlog.
-func (db *DB) BarrierInterval() time.Duration { return db.options.BarrierInterval }
-
-// Reading returns the work of a relation's actors on this node. A source's rows are those that it has decoded.
-func (db *DB) Reading(r *catalog.Relation) dataflow.Reading {
-	reading := db.Progress.Read(r.ID)
-	if c, ok := db.Connector(r); ok && r.Plan == nil {
-		reading.Work.RowsIn = c.Rows()
-		reading.Work.RowsOut = reading.Work.RowsIn
-	}
-	return reading
-}
 
 // underway is the epochs that have ended and not committed, oldest first, for any goroutine to see.
 type underway struct {
@@ -113,32 +88,4 @@ func (db *DB) observeEnd(e *epoch, err error) {
 
 func (u *underway) index(e *epoch) int {
 	return slices.IndexFunc(u.epochs, func(p *passage) bool { return p.epoch == e })
-}
-
-// trace begins the span of a relation's catching up.
-func (j *job) trace(ctx context.Context) (_ context.Context, end func(error)) {
-	r := j.relation
-	ctx, span := j.db.Telemetry().Job(ctx, "backfill")
-	return ctx, func(err error) {
-		if span.IsRecording() {
-			span.SetAttributes(attribute.Stringer("weir.relation", r.FullName()), attribute.Bool("weir.rebuild", r.Replaces != 0))
-			v := j.db.Pin()
-			defer v.Release()
-			if rows, _, err := operators.BackfillProgress(v.Snapshot, r.Plan); err == nil {
-				span.SetAttributes(attribute.Int64("weir.backfilled_rows", rows))
-			}
-		}
-		telemetry.End(span, err)
-	}
-}
-
-// trace begins the span of a backup.
-func (j *backupJob) trace(ctx context.Context) (_ context.Context, end func(error)) {
-	ctx, span := j.db.Telemetry().Job(ctx, "backup")
-	return ctx, func(err error) {
-		span.SetAttributes(
-			attribute.String("weir.backup.id", j.run.ID), attribute.Bool("weir.backup.scheduled", j.scheduled), attribute.Int64("weir.epoch", j.run.Epoch),
-			attribute.Int64("weir.backup.bytes", j.run.Bytes), attribute.Int64("weir.backup.copied_bytes", j.run.Copied))
-		telemetry.End(span, err)
-	}
 }
