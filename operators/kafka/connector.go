@@ -1,15 +1,3 @@
-// Package kafka turns a topic into rows, exactly once. It is not part of weir's
-// public API.
-//
-// A Connector stands for one source, and has a Source on each of its actors. A
-// Source reads the partitions whose vnodes it owns, and writes how far it got
-// into a state table, so that offsets commit with the rows that they explain.
-// What the engine asks about a source is answered from that committed state.
-//
-// Each partition has a history: it begins at the declared start and is broken
-// by the jumps that ALTER SOURCE made. The head cursor extends the history, for
-// all the readers that are up to date. A later reader replays it on a cursor of
-// its own until it meets the head, and so gets the same rows under the same ids.
 package kafka
 
 import (

@@ -1,6 +1,3 @@
-// Package binder gives a parsed statement its meaning: it resolves names and
-// types, builds a tree of plan nodes and has it planned. No parser node gets
-// past it. It is not part of weir's public API.
 package binder
 
 import (

@@ -1,10 +1,3 @@
-// Package parser turns SQL text into statements. It is not part of weir's
-// public API.
-//
-// PostgreSQL's scanner cuts the text into tokens. weir's own statements are
-// parsed from those, and queries and column lists go to PostgreSQL's grammar.
-// That is C code which recurses without a check, so the size of the text and
-// the depth of each statement are bounded before it runs.
 package parser
 
 import (

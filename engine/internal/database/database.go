@@ -1,6 +1,3 @@
-// Package database ties the store, the catalog and the dataflow together. It
-// drives the epochs, recovers from failures, and carries out the statements that
-// change something. It is not part of weir's public API.
 package database
 
 import (

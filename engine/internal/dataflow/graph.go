@@ -1,5 +1,3 @@
-// Package dataflow runs the plans of all relations as one graph of actors.
-// It is not part of weir's public API.
 package dataflow
 
 import (

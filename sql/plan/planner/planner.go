@@ -1,9 +1,3 @@
-// Package planner turns the binder's tree into a plan that can run. It is not
-// part of weir's public API.
-//
-// The binder's tree has no keys, reads every column of its relations, keeps
-// each join's whole condition in Condition, and shares no node. The passes,
-// one to a file, change it in place.
 package planner
 
 import (
