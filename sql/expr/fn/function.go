@@ -148,12 +148,6 @@ func (f *Function) In(ctx Context) *Function {
 	return f
 }
 
-// Refused returns a row for an overload of PostgreSQL's that weir lacks, and
-// that would otherwise be mistaken for another or reported as a type error.
-func Refused(name string, err error, result types.Type, params ...types.Type) *Function {
-	return &Function{Name: name, Params: params, Result: result, Check: func(Constants) error { return err }}
-}
-
 // Generic makes rows that serve every type. The table holds rows(types.Variable),
 // whose parameters are patterns such as T and T[]. A call binds T by its
 // arguments, and runs the same row of rows(T).
