@@ -110,7 +110,7 @@ func (d *simDisk) keep(path string, r *rand.Rand, odds float64) error {
 	if info, _ := file.Stat(); err != nil || !info.IsDir() {
 		return err
 	}
-	names, err := d.MemFS.List(path)
+	names, err := d.List(path)
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		err = errors.Join(err, d.keep(d.PathJoin(path, name), r, odds))
 	}

@@ -115,15 +115,13 @@ func (s *Source) assign(p *partition, at *place, now time.Time) {
 		s.requests.due(s.watch.due, now)
 		return
 	}
-	key, ready := laneKey{leader.Leader, following}, true
+	key, ready := laneKey{leader.Leader, following}, !p.headWaits()
 	switch {
 	case f.checked != leader:
 		// What is queued is emitted first, so that a stop names an exact offset.
 		key.job, ready = checking, f.queued == 0
 	case at != &p.Head:
 		key.job, ready = catchingUp, f.next < p.legEnd(at)
-	default:
-		ready = !p.headWaits()
 	}
 	ready = ready && (!f.oversized || f.queued == 0)
 	l := s.lanes[key]
