@@ -11,7 +11,7 @@ import (
 
 // A failure carries a user's error from deep in the recursion up to run, as
 // the value of a panic. Any other panic is a bug, and passes through.
-type failure struct{ err *sqlerr.Error }
+type failure struct{ err error }
 
 func catch(err *error) {
 	switch r := recover().(type) {

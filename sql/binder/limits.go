@@ -30,7 +30,7 @@ const (
 // the limits above, one can still take seconds.
 func (b *binder) poll() {
 	if ctx := b.Setting.Statement; ctx != nil && ctx.Err() != nil {
-		panic(failure{sqlerr.From(context.Cause(ctx))})
+		panic(failure{context.Cause(ctx)})
 	}
 }
 
