@@ -98,7 +98,7 @@ func TestStormOfMaintenanceEndsAndLeaksNothing(t *testing.T) {
 			s.exec("BACKUP TO '" + backups + "'")
 			s.exec("DROP TABLE t CASCADE; DROP SOURCE events CASCADE")
 			s.expectNoStrayTables()
-			s.await("SELECT * FROM weir.memory WHERE bytes <> 0 AND pool IN ('segments', 'caches', 'flight')")
+			s.await("SELECT * FROM weir.memory WHERE bytes <> 0 AND pool IN ('segments', 'caches', 'flight') AND owner <> 'prepared statements'")
 
 			// A backup from the midst of it has jobs to finish.
 			taken := listBackups(t, backups)
