@@ -114,7 +114,7 @@ func (d *database) add(c *stmt.Create) {
 // checkError allows a position just past the text, which is where a statement is cut short.
 func checkError(t *testing.T, sql string, err error) {
 	e, ok := errors.AsType[*sqlerr.Error](err)
-	if ok && (e.Code == sqlerr.QueryCanceled || e.Code == sqlerr.ProgramLimitExceeded && len(sql) > parser.MaxTokens) {
+	if sqlerr.From(err).Code == sqlerr.QueryCanceled || ok && e.Code == sqlerr.ProgramLimitExceeded && len(sql) > parser.MaxTokens {
 		return // no place is to blame
 	}
 	if !ok || e.Code == sqlerr.InternalError || e.Offset < 1 || e.Offset > len(sql)+1 {
