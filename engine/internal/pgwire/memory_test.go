@@ -108,11 +108,14 @@ func TestPreparedStatementsAndWideRowsAreCounted(t *testing.T) {
 	f := startFake(t, defaultLimits)
 	w := f.wire(t)
 	text := strings.Repeat(" ", f.largestMessage()-100) + "reset all"
-	w.expect("Parse | ERROR 53200 | ready", parse("a", text), parse("b", text), syncUp)
+	// What is read ahead during a slow Parse counts too, so nothing large follows one unanswered.
+	w.expect("Parse", parse("a", text), flush)
+	w.expect("ERROR 53200 | ready", parse("b", text), syncUp)
 
 	// In hexadecimal the row is twice the parameter, and no longer fits beside the statements.
 	wide := &pgproto3.Bind{ParameterFormatCodes: []int16{pgproto3.BinaryFormat}, Parameters: [][]byte{make([]byte, f.largestMessage()*6/10)}}
-	w.expect("Parse | Bind | Parse | ERROR 53200 | ready", parse("", "select $1::bytea"), wide, parse("c", text[len(text)*6/10:]), execute("", 0), syncUp)
+	w.expect("Parse", parse("", "select $1::bytea"), flush)
+	w.expect("Bind | Parse | ERROR 53200 | ready", wide, parse("c", text[len(text)*6/10:]), execute("", 0), syncUp)
 	w.expect("DEALLOCATE ALL | ready", query("deallocate all"))
 	f.awaitHeld(t, "an idle connection", func(held int) bool { return held == linkBytes })
 	result := f.connect(t, "").PgConn().ExecParams(t.Context(), "select $1::bytea", wide.Parameters, nil, wide.ParameterFormatCodes, nil).Read()
