@@ -3,7 +3,6 @@ package engine_test
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/tests/heaptest"
 )
 
 // Drivers answer this error by preparing the statement again and running it a second time.
@@ -43,14 +43,6 @@ func TestDeallocateSaysWhetherItTookAll(t *testing.T) {
 	}
 }
 
-func liveHeap() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // empties the pools
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
-
 // dense returns a query that gives n, of 2 KB as text and over 150 KB as a tree.
 func dense(n int) string {
 	return fmt.Sprintf("SELECT %d WHERE 1 IN (1%s)", n, strings.Repeat(",1", 1000))
@@ -61,7 +53,7 @@ func TestTreesOfPreparedStatementsStayWithinTheBudget(t *testing.T) {
 	const each, bound = 90, 10 << 20 // the trees of any one kind would take 13 MB
 	s := serve(t, engine.Options{Memory: engine.MinMemory})
 	s.exec("BEGIN")
-	before := liveHeap()
+	before := heaptest.Live()
 	for i := range each {
 		s.execf("PREPARE sql%d AS %s", i, dense(i))
 		s.expect(fmt.Sprint("EXECUTE sql", i), fmt.Sprint(i))
@@ -72,7 +64,7 @@ func TestTreesOfPreparedStatementsStayWithinTheBudget(t *testing.T) {
 			t.Fatalf("preparing gave %s", got)
 		}
 	}
-	if grown := liveHeap() - before; grown > bound {
+	if grown := heaptest.Live() - before; grown > bound {
 		t.Errorf("the heap has grown by %d bytes", grown)
 	}
 	s.expect("SELECT bytes BETWEEN pool_limit / 16 AND pool_limit / 8 FROM weir.memory WHERE owner = 'prepared statements'", "t")

@@ -4,15 +4,9 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-)
 
-func liveHeap() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // empties the pools
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
+	"github.com/weirdb/weir/tests/heaptest"
+)
 
 func TestSizeBoundsTheTree(t *testing.T) {
 	const terms, copies = 200, 10
@@ -24,7 +18,7 @@ func TestSizeBoundsTheTree(t *testing.T) {
 	} {
 		sql := c[0] + strings.Repeat(c[1], terms)
 		var kept []*Statement
-		before := liveHeap()
+		before := heaptest.Live()
 		for range copies {
 			statements, err := Parse(sql)
 			if err != nil {
@@ -32,7 +26,7 @@ func TestSizeBoundsTheTree(t *testing.T) {
 			}
 			kept = append(kept, statements...)
 		}
-		if each := (liveHeap() - before) / copies; each > kept[0].Size() {
+		if each := (heaptest.Live() - before) / copies; each > kept[0].Size() {
 			t.Errorf("%.30s holds %d bytes, and its size is %d", sql, each, kept[0].Size())
 		}
 		runtime.KeepAlive(kept)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"net"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/weirdb/weir/storage/budget"
+	"github.com/weirdb/weir/tests/heaptest"
 )
 
 func (f *fake) held() int { return int(f.budget.Used(budget.Connections)) }
@@ -28,18 +28,10 @@ func (f *fake) awaitHeld(t *testing.T, what string, ok func(held int) bool) {
 
 func (f *fake) largestMessage() int { return int(f.budget.Limit(budget.Connections) / 5) }
 
-func liveHeap() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // empties the pools
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
-
 func TestManyConnectionsStayWithinTheBudget(t *testing.T) {
 	const clients = 500
 	f := startFake(t, defaultLimits)
-	before := liveHeap()
+	before := heaptest.Live()
 	sockets := make([]net.Conn, clients)
 	for i := range sockets {
 		w := f.wire(t)
@@ -50,7 +42,7 @@ func TestManyConnectionsStayWithinTheBudget(t *testing.T) {
 	if usage := f.budget.Usage(); len(usage) != 1 || usage[0].Owner != memoryOwner {
 		t.Errorf("weir.memory would show %v", usage)
 	}
-	if each := (liveHeap() - before) / clients; each > linkBytes {
+	if each := (heaptest.Live() - before) / clients; each > linkBytes {
 		t.Errorf("an idle connection and its client have %d bytes of heap", each)
 	}
 
@@ -65,7 +57,7 @@ func TestManyConnectionsStayWithinTheBudget(t *testing.T) {
 	}
 	f.awaitHeld(t, "every result", func(int) bool { return f.writing.Load() == clients })
 	limit := int(f.budget.Limit(budget.Connections))
-	if heap := liveHeap() - before; f.held() <= clients*linkBytes || f.held() > limit/2 || heap > limit {
+	if heap := heaptest.Live() - before; f.held() <= clients*linkBytes || f.held() > limit/2 || heap > limit {
 		t.Errorf("stalled connections hold %d bytes and have %d of heap, in a pool of %d", f.held(), heap, limit)
 	}
 	for _, socket := range sockets {
