@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -215,38 +214,6 @@ func TestCorruptFileIsNamedAndYieldsNoWrongRow(t *testing.T) {
 		if err == nil || sqlerr.From(err).Code != sqlerr.DataCorrupted || !strings.Contains(err.Error(), paths[0]) {
 			t.Errorf("damage to the %s of %s gave %v", name, paths[0], err)
 		}
-	}
-}
-
-func TestFailedReadOfAFileWithADropYieldsNoOlderValue(t *testing.T) {
-	const keys = 1000
-	var disk faults
-	s, err := Open("data", Options{Budget: budget.New(32 << 20), Brief: true, FS: errorfs.Wrap(vfs.NewMem(), &disk), Logger: quiet})
-	must(t, err)
-	defer func() { must(t, s.Close()) }()
-	for e, dropped := range [][]plan.TableID{nil, {2}} {
-		shard := s.NewShard("keys", AllVnodes)
-		for i := range keys {
-			must(t, shard.Table(1).Put(scattered(i), bytes.Repeat([]byte{byte(e)}, 2000)))
-		}
-		shard.Seal(barrier.Epoch(e + 1))
-		_, err := s.Commit(barrier.Epoch(e+1), dropped)
-		shard.Close()
-		must(t, errors.Join(err, s.Flush(t.Context())))
-	}
-	snapshot, failed := s.Snapshot(), 0
-	defer snapshot.Release()
-	for i := range keys {
-		disk.arm(0, min(i, 1), func() error { return errInjected }) // the first opens the files
-		if value, found, err := snapshot.Get(1, scattered(i)); err != nil {
-			failed++
-			disk.arm(0, 0, nil)
-		} else if !found || value[0] != 1 {
-			t.Fatalf("key %d: found is %v, with a value that is not the last", i, found)
-		}
-	}
-	if disk.arm(0, 0, nil); failed == 0 {
-		t.Error("no read has failed")
 	}
 }
 

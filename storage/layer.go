@@ -95,9 +95,6 @@ func (l *arenaLayer) close()                {}
 
 // pebbleLayer reads the keys under one 4-byte prefix of a Pebble: a table of the
 // durable store, or the runs of one segment in the scratch store.
-//
-// Pebble takes a failed read for the end of a file that has a range tombstone, and goes on with
-// the older values beneath. So a move fails if any read of the disk has failed meanwhile.
 type pebbleLayer struct {
 	iter   *pebble.Iterator
 	lsm    *lsm
@@ -105,7 +102,7 @@ type pebbleLayer struct {
 	// limit is the end of the group, if that is being read without the filters.
 	limit []byte
 	seeks uint
-	// misread is the disk's as a move began, and failure is set if it was another as that ended.
+	// misread is the lsm's as a move began, and failure is set if it was another as that ended.
 	misread *error
 	failure error
 }
@@ -168,11 +165,11 @@ func (l *pebbleLayer) measure(c *ceilings, vnodes Vnodes) error {
 	return nil
 }
 
-func (l *pebbleLayer) begin() { l.misread, l.failure = l.lsm.disk.Misread(), nil }
+func (l *pebbleLayer) begin() { l.misread, l.failure = l.lsm.misread.Load(), nil }
 
 // key ends a move.
 func (l *pebbleLayer) key(valid bool) Key {
-	if misread := l.lsm.disk.Misread(); misread != l.misread {
+	if misread := l.lsm.misread.Load(); misread != l.misread {
 		l.failure = *misread
 		return nil
 	} else if !valid {

@@ -62,6 +62,8 @@ type lsm struct {
 	batched atomic.Uint64
 	// linking is set while Pebble makes a checkpoint.
 	linking atomic.Bool
+	// misread is the last failure that watchedFS has seen, each at an address of its own.
+	misread atomic.Pointer[error]
 }
 
 func (l *lsm) open(cache *pebble.Cache) (err error) {
@@ -85,12 +87,13 @@ func (l *lsm) close() error {
 }
 
 func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
+	guarded := watchedFS{l.disk.Guard(l.files, l.staging), l}
 	o := &pebble.Options{
 		Cache:                       cache,
 		Comparer:                    comparer,
 		DisableAutomaticCompactions: l.brief,
 		DisableWAL:                  l.scratch,
-		FS:                          checkpointFS{FS: l.disk.Guard(l.files, l.staging), unguarded: unsyncedFS{l.files}, dir: l.checkpoints, linking: &l.linking},
+		FS:                          checkpointFS{FS: guarded, unguarded: unsyncedFS{l.files}, dir: l.checkpoints, linking: &l.linking},
 		FormatMajorVersion:          pebble.FormatVirtualSSTables,
 		Logger:                      pebbleLogger{l.logger},
 		MemTableSize:                uint64(min(max(cache.MaxSize()/12, 2*batchBytes), 32<<20)),
@@ -146,6 +149,10 @@ func (l *lsm) named(err error) error {
 	if found := tableNumber.FindStringSubmatch(err.Error()); found != nil {
 		what = "file " + l.files.PathJoin(l.dir, found[1]+".sst")
 	}
+	return corrupt(what, err)
+}
+
+func corrupt(what string, err error) error {
 	return sqlerr.New(sqlerr.DataCorrupted, "%s is corrupt: %v", what, err).
 		WithHint("Restore a backup, or drop the relations that cannot be read.")
 }

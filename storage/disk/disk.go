@@ -54,8 +54,6 @@ type Disk struct {
 	cut atomic.Pointer[error]
 	// gone is set once the mark has been found missing.
 	gone atomic.Pointer[error]
-	// misread is the last failure to read a table file.
-	misread atomic.Pointer[error]
 
 	remover remover
 }
@@ -170,9 +168,6 @@ func (d *Disk) Cut() error {
 	}
 	return nil
 }
-
-// Misread returns the last failure to read a table file, at an address of its own, or nil.
-func (d *Disk) Misread() *error { return d.misread.Load() }
 
 // Trouble returns the failure of a write that is being repeated, or nil.
 func (d *Disk) Trouble() error {

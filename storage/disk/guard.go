@@ -53,10 +53,7 @@ func (g guard) Create(name string) (vfs.File, error) {
 // that is cut off lacks all those that Pebble believes it has written since.
 func (g guard) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
 	file, err := g.FS.Open(name, options...)
-	switch {
-	case isTable(name) && err == nil:
-		return watchedFile{file, g.disk}, nil
-	case !isTable(name) || !errors.Is(err, fs.ErrNotExist):
+	if !isTable(name) || !errors.Is(err, fs.ErrNotExist) {
 		return file, err
 	}
 	_ = g.disk.Room() // it notices if the whole directory is gone
@@ -110,20 +107,6 @@ func (g guard) Remove(name string) error {
 		})
 	}
 	return nil
-}
-
-// watchedFile is a table file whose failed reads the Disk hears of.
-type watchedFile struct {
-	vfs.File
-	disk *Disk
-}
-
-func (f watchedFile) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := f.File.ReadAt(p, offset)
-	if err != nil && n < len(p) {
-		f.disk.misread.Store(new(err))
-	}
-	return n, err
 }
 
 // tableFile is the output of a flush or a compaction, which Pebble discards if it fails.
