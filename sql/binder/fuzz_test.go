@@ -23,10 +23,21 @@ import (
 // notSQL matches the results, comments and directives of a transcript in testdata/sql.
 var notSQL = regexp.MustCompile(`(?m)^----\n(.+\n)*|^(--|restarts?|clock|portable)( .*)?\n|^\n`)
 
-// FuzzStatements cuts its input after each line that ends in a semicolon, and has each piece parsed,
-// bound and planned. Nothing is run. What a piece would create is added to the catalog for the
-// next, so that a transcript's queries find their tables.
+// FuzzStatements has a statement parsed, bound and planned. Nothing is run. The seeds are the
+// statements of the transcripts, each with the number of a catalog that has what those before it created.
 func FuzzStatements(f *testing.F) {
+	load := datetime.LoadRules
+	f.Cleanup(func() { datetime.LoadRules = load })
+	datetime.LoadRules = func(string) (*time.Location, error) { return nil, errors.ErrUnsupported }
+
+	fixed := newDatabase(f, schema(f))
+	fixed.Notice = nil
+	fixed.Seal = func(value string) ([]byte, error) { return []byte(value), nil }
+	states := []database{*fixed}
+	f.Add(uint(0), "SELECT name, sum(amount) FROM customers c JOIN orders o ON customer = c.id WHERE o.id > $1 GROUP BY 1 LIMIT $2")
+	f.Add(uint(0), "CREATE MATERIALIZED VIEW v AS SELECT url, count(*) FROM clicks JOIN spend USING (customer) GROUP BY url")
+	f.Add(uint(0), `SELECT E'\xff'`)
+
 	paths, _ := filepath.Glob("../../testdata/sql/*.sql")
 	if len(paths) == 0 {
 		f.Fatal("no transcripts in testdata/sql")
@@ -36,29 +47,22 @@ func FuzzStatements(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(notSQL.ReplaceAllString(string(text), ""))
+		d, state := *fixed, 0
+		for sql := range strings.SplitAfterSeq(notSQL.ReplaceAllString(string(text), ""), ";\n") {
+			f.Add(uint(state), sql)
+			if strings.HasPrefix(sql, "CREATE") && d.front(sql) == nil {
+				states, state = append(states, d), len(states)
+			}
+		}
 	}
-	f.Add("SELECT name, sum(amount) FROM customers c JOIN orders o ON customer = c.id WHERE o.id > $1 GROUP BY 1 LIMIT $2")
-	f.Add("CREATE MATERIALIZED VIEW v AS SELECT url, count(*) FROM clicks JOIN spend USING (customer) GROUP BY url")
-	f.Add(`SELECT E'\xff'`)
-
-	load := datetime.LoadRules
-	f.Cleanup(func() { datetime.LoadRules = load })
-	datetime.LoadRules = func(string) (*time.Location, error) { return nil, errors.ErrUnsupported }
-
-	fixed := newDatabase(f, schema(f))
-	fixed.Notice = nil
-	fixed.Seal = func(value string) ([]byte, error) { return []byte(value), nil }
-	f.Fuzz(func(t *testing.T, script string) {
+	f.Fuzz(func(t *testing.T, state uint, sql string) {
 		// A constant may take any time to compute. That ends in a cancellation.
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
-		d := *fixed
+		d := states[state%uint(len(states))]
 		d.t, d.Setting.Statement = t, ctx
-		for sql := range strings.SplitAfterSeq(script, ";\n") {
-			if err := d.front(sql); err != nil {
-				checkError(t, sql, err)
-			}
+		if err := d.front(sql); err != nil {
+			checkError(t, sql, err)
 		}
 	})
 }
