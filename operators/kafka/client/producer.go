@@ -146,8 +146,8 @@ func (p *Producer) produce(ctx context.Context, leader string, partitions []kmsg
 	if err != nil {
 		return err
 	}
-	answered := 0
-	for _, t := range response.(*kmsg.ProduceResponse).Topics {
+	answer, answered := response.(*kmsg.ProduceResponse), 0
+	for _, t := range answer.Topics {
 		for _, outcome := range t.Partitions {
 			if answered++; outcome.ErrorCode != 0 {
 				return &Rejection{outcome.Partition, explained(outcome.ErrorCode, outcome.ErrorMessage)}
@@ -156,6 +156,15 @@ func (p *Producer) produce(ctx context.Context, leader string, partitions []kmsg
 	}
 	if answered != len(partitions) {
 		return errors.New("the broker's answer leaves out a partition that was written to")
+	}
+	// A broker that enforces a quota reads nothing more from the connection for so long. The
+	// next request could time out, and then the whole transaction would be sent again.
+	if throttle, afterAnswer := answer.Throttle(); afterAnswer && throttle > 0 {
+		select {
+		case <-time.After(time.Duration(throttle) * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	return nil
 }
