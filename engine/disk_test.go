@@ -115,6 +115,19 @@ func TestFailedLogWriteHoldsItsCommitAndRefusesOthers(t *testing.T) {
 	s.expect("SELECT * FROM v", "12")
 }
 
+func TestCloseEndsWhatWaitsForAFailingDisk(t *testing.T) {
+	s, failing := serveFailing(t, ".log")
+	held := s.connect().background(bulk("t", 10))
+	s.await("SELECT kind FROM weir.waits WHERE waiter = 'committer' AND holder LIKE '%input/output error%'", "write")
+	s.stop()
+	if (<-held).err == nil {
+		t.Error("a write that the disk never got succeeded")
+	}
+	failing.Store(false)
+	s.start()
+	s.expect("SELECT * FROM v", "2")
+}
+
 func TestFailedFileWriteAbandonsItsEpochAndSuspendsNothing(t *testing.T) {
 	s, failing := serveFailing(t, ".sst")
 	for range 4 {

@@ -193,20 +193,23 @@ func TestFailedSyncHoldsTheCommitUntilItIsWritten(t *testing.T) {
 	}
 }
 
+// damage flips a bit of a file. A negative place counts from the end.
+func damage(t *testing.T, path string, at int) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	content[(at+len(content))%len(content)] ^= 1
+	must(t, os.WriteFile(path, content, 0o600))
+}
+
 func TestCorruptFileIsNamedAndYieldsNoWrongRow(t *testing.T) {
-	for name, at := range map[string]func(size int) int{
-		"data":   func(size int) int { return size / 2 },
-		"footer": func(size int) int { return size - 1 },
-	} {
+	for name, at := range map[string]int{"data": 100_000, "footer": -1} {
 		dir := t.TempDir()
 		s, err := Open(dir, Options{Budget: budget.New(32 << 20), Logger: quiet})
 		must(t, err)
 		must(t, errors.Join(commitKeys(s, 1, 1000, false), s.Close()))
 		paths, _ := tableFiles(dir)
-		content, err := os.ReadFile(paths[0])
-		must(t, err)
-		content[at(len(content))] ^= 1
-		must(t, os.WriteFile(paths[0], content, 0o600))
+		damage(t, paths[0], at)
 
 		snapshot := open(t, dir).Snapshot()
 		err = snapshot.Each(1, func(Key, []byte) error { return nil })

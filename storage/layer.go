@@ -215,7 +215,7 @@ func (s *stack) addSegment(seg *segment) error {
 	if seg.runs == nil {
 		return nil
 	}
-	return s.addPebble(seg.runs.lsm, seg.runs.lsm.db, seg.runs.prefix)
+	return s.addPebble(&seg.runs.in.lsm, seg.runs.in.db, seg.runs.prefix)
 }
 
 func (s *stack) addPebble(of *lsm, from pebble.Reader, prefix []byte) error {

@@ -28,6 +28,11 @@ const (
 	// From crowdedL0 beyond that depth epochs grow longer; at stalledL0 commits wait for compactions.
 	crowdedL0 = 9
 	stalledL0 = 48
+	// Nothing could end that wait if they keep failing, as on a damaged file. So from
+	// refusedL0 a write is refused, for failureMemory after any has failed. A drop may
+	// take the damaged file away, and is refused only from refusedDropL0.
+	refusedL0, refusedDropL0 = stalledL0 - 10, stalledL0 - 4
+	failureMemory            = time.Minute
 
 	blockBytes = 16 << 10
 
@@ -58,6 +63,7 @@ type lsm struct {
 	filters    filterUse
 	staged     atomic.Uint64
 	quietUntil atomic.Int64
+	failure    atomic.Pointer[backgroundFailure]
 	// batched counts the bytes since pinsMemtables last found none.
 	batched atomic.Uint64
 	// linking is set while Pebble makes a checkpoint.
@@ -75,7 +81,7 @@ func (l *lsm) open(cache *pebble.Cache) (err error) {
 		return l.named(err)
 	}
 	l.reclaimer = startReclaimer(l)
-	return nil
+	return l.disk.Cut()
 }
 
 func (l *lsm) close() error {
@@ -121,16 +127,34 @@ func depthOfL0(cache *pebble.Cache) int {
 	return int(min(max(cache.MaxSize()/cachePerDepth, shallowestL0), deepestL0))
 }
 
-func (l *lsm) crowded() bool {
-	return int(l.db.Metrics().Levels[0].Sublevels) >= depthOfL0(l.options.Cache)+crowdedL0
+func (l *lsm) depth() int { return int(l.db.Metrics().Levels[0].Sublevels) }
+
+func (l *lsm) crowded() bool { return l.depth() >= depthOfL0(l.options.Cache)+crowdedL0 }
+
+type backgroundFailure struct {
+	err error
+	at  time.Time
 }
 
 func (l *lsm) backgroundFailed(err error) {
-	if now := time.Now(); now.UnixNano() >= l.quietUntil.Load() {
-		l.quietUntil.Store(now.Add(failureSilence).UnixNano())
-		l.logger.Error("background work on the store failed", "error", l.named(err))
+	f := &backgroundFailure{l.named(err), time.Now()}
+	if l.failure.Store(f); f.at.UnixNano() >= l.quietUntil.Load() {
+		l.quietUntil.Store(f.at.Add(failureSilence).UnixNano())
+		l.logger.Error("background work on the store failed", "error", f.err)
 	}
 	time.Sleep(failurePause)
+}
+
+// choked returns an error if more writes could come to wait for compactions that fail.
+func (l *lsm) choked(drop bool) error {
+	limit := refusedL0
+	if drop {
+		limit = refusedDropL0
+	}
+	if f := l.failure.Load(); f != nil && time.Since(f.at) < failureMemory && l.depth() >= limit {
+		return fmt.Errorf("the store cannot compact: %w", f.err)
+	}
+	return nil
 }
 
 // tableNumber finds the file in Pebble's reports of corruption, which have no field for it.
@@ -142,6 +166,8 @@ func (l *lsm) named(err error) error {
 	switch {
 	case err == nil || errors.As(err, &described):
 		return err
+	case l.disk.Cut() != nil: // which has left files unfinished
+		return l.disk.Cut()
 	case !pebble.IsCorruptionError(err):
 		return sqlerr.New(sqlerr.IOError, "cannot read %s: %v", l.dir, err)
 	}

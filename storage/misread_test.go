@@ -3,7 +3,6 @@ package storage
 import (
 	"bytes"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -24,8 +23,9 @@ func overwriteAndDrop(t *testing.T, s *Store) {
 	t.Helper()
 	for e, dropped := range [][]plan.TableID{nil, {2}} {
 		shard := s.NewShard("keys", AllVnodes)
+		table := shard.Table(1)
 		for i := range overwrittenKeys {
-			must(t, shard.Table(1).Put(scattered(i), bytes.Repeat([]byte{byte(e)}, 2000)))
+			must(t, table.Put(scattered(i), bytes.Repeat([]byte{byte(e)}, 2000)))
 		}
 		shard.Seal(barrier.Epoch(e + 1))
 		_, err := s.Commit(barrier.Epoch(e+1), dropped)
@@ -72,10 +72,7 @@ func TestDamagedFileWithADropYieldsNoOlderValue(t *testing.T) {
 	must(t, s.Close())
 	paths, _ := tableFiles(dir)
 	newer := slices.Max(paths)
-	content, err := os.ReadFile(newer)
-	must(t, err)
-	content[len(content)/2] ^= 1
-	must(t, os.WriteFile(newer, content, 0o600))
+	damage(t, newer, 50_000)
 
 	s, err = Open(dir, options)
 	must(t, err)

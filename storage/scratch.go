@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,24 +18,32 @@ const scratchIdle = 2 * time.Second
 // own, in a Pebble that has no log and is never synced. It exists only from the
 // first spill until no segment needs it, and then its memory, descriptors and
 // files all go at once.
+//
+// A failed write is not repeated, since a query could not be canceled meanwhile. It
+// spoils that Pebble for the segments that are in it, and later ones get another.
 type scratch struct {
 	store *Store
 	dir   string
 	files vfs.FS
 
-	mu       sync.Mutex
-	current  *lsm
+	mu sync.Mutex
+	// open has the spoiled ones first.
+	open     []*scratchLSM
 	opened   int
-	segments int
 	prefixes uint64
-	idle     *time.Timer
-	// retiring counts idle while it is pending or running.
+	// retiring counts the idle timers that are pending or running.
 	retiring sync.WaitGroup
+}
+
+type scratchLSM struct {
+	lsm
+	segments int
+	idle     *time.Timer
 }
 
 // runs is one segment's place in a scratch store.
 type runs struct {
-	lsm    *lsm
+	in     *scratchLSM
 	prefix []byte
 }
 
@@ -43,23 +52,35 @@ type runs struct {
 func (s *scratch) claim() (*runs, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current == nil {
-		s.opened++
-		dir := s.files.PathJoin(s.dir, fmt.Sprintf("runs-%d", s.opened))
-		l := &lsm{dir: dir, staging: s.files.PathJoin(dir, "staging"), scratch: true, files: s.files, disk: s.store.disk, logger: s.store.durable.logger}
-		if err := l.open(s.store.cache); err != nil {
+	if len(s.open) == 0 || s.open[len(s.open)-1].disk.Cut() != nil {
+		if err := s.add(); err != nil {
 			return nil, err
 		}
-		s.current = l
 	}
-	s.stayOpen()
-	s.segments++
+	l := s.open[len(s.open)-1]
+	s.stayOpen(l)
+	l.segments++
 	s.prefixes++
-	return &runs{s.current, binary.BigEndian.AppendUint32(nil, uint32(s.prefixes%math.MaxUint32))}, nil
+	return &runs{l, binary.BigEndian.AppendUint32(nil, uint32(s.prefixes%math.MaxUint32))}, nil
 }
 
-func (s *scratch) stayOpen() {
-	if s.idle != nil && s.idle.Stop() {
+func (s *scratch) add() error {
+	s.opened++
+	dir := s.files.PathJoin(s.dir, fmt.Sprintf("runs-%d", s.opened))
+	l := &scratchLSM{lsm: lsm{
+		dir: dir, staging: s.files.PathJoin(dir, "staging"), scratch: true,
+		files: s.files, disk: s.store.disk.Disposable(), logger: s.store.durable.logger,
+	}}
+	if err := l.open(s.store.cache); err != nil {
+		l.remove()
+		return l.disk.Describe(err)
+	}
+	s.open = append(s.open, l)
+	return nil
+}
+
+func (s *scratch) stayOpen(l *scratchLSM) {
+	if l.idle != nil && l.idle.Stop() {
 		s.retiring.Done()
 	}
 }
@@ -67,28 +88,33 @@ func (s *scratch) stayOpen() {
 // discard gives up a segment's runs. It touches no file, so a slow disk does not
 // hold up the caller.
 func (s *scratch) discard(r *runs) {
-	r.lsm.reclaimer.erase(r.prefix)
+	l := r.in
+	l.reclaimer.erase(r.prefix)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.segments--; s.segments == 0 {
+	if l.segments--; l.segments == 0 {
 		s.retiring.Add(1)
-		s.idle = time.AfterFunc(scratchIdle, func() {
+		l.idle = time.AfterFunc(scratchIdle, func() {
 			defer s.retiring.Done()
-			s.retire()
+			s.retire(l)
 		})
 	}
 }
 
-// retire removes the scratch store, unless it is in use again.
-func (s *scratch) retire() {
+// retire removes a scratch store, unless it is in use again.
+func (s *scratch) retire(l *scratchLSM) {
 	s.mu.Lock()
-	l := s.current
-	if l == nil || s.segments > 0 {
+	at := slices.Index(s.open, l)
+	if at < 0 || l.segments > 0 {
 		s.mu.Unlock()
 		return
 	}
-	s.current = nil
+	s.open = slices.Delete(s.open, at, at+1)
 	s.mu.Unlock()
+	l.remove()
+}
+
+func (l *scratchLSM) remove() {
 	if err := l.close(); err != nil {
 		l.logger.Error("closing the scratch store failed", "error", err)
 	}
@@ -98,10 +124,15 @@ func (s *scratch) retire() {
 // close follows the release of every segment.
 func (s *scratch) close() {
 	s.mu.Lock()
-	s.stayOpen()
+	open := slices.Clone(s.open)
+	for _, l := range open {
+		s.stayOpen(l)
+	}
 	s.mu.Unlock()
 	s.retiring.Wait()
-	s.retire()
+	for _, l := range open {
+		s.retire(l)
+	}
 }
 
 // unsyncedFS makes every sync a no-op.

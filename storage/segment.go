@@ -58,7 +58,7 @@ func (s *segment) spill() (err error) {
 		into.layers = append(into.layers, &arenaLayer{arena: s.arena})
 		return nil
 	}}
-	if err := s.runs.lsm.write([]part{run}); err != nil {
+	if err := s.runs.in.write([]part{run}); err != nil {
 		return err
 	}
 	s.store.spilled.Add(int64(run.volume.bytes))

@@ -91,7 +91,7 @@ func Open(dir string, o Options) (*Store, error) {
 	if err = s.durable.open(s.cache); err == nil {
 		err = disk.SyncDir(files, dir)
 	}
-	if err = cmp.Or(s.disk.Cut(), err); err != nil {
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data directory %s: %w", dir, err), s.Close())
 	}
 	s.disk.SetPatient(true)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cockroachdb/pebble"
 	"github.com/cockroachdb/pebble/objstorage/objstorageprovider"
@@ -35,6 +36,8 @@ type part struct {
 	deletes int
 }
 
+func (p part) erases() bool { return p.open == nil }
+
 // target is what a batch and a file of Pebble's have in common.
 type target interface {
 	Set(key, value []byte) error
@@ -48,6 +51,9 @@ func (l *lsm) write(parts []part) error {
 	for _, p := range parts {
 		total = total.plus(p.volume)
 	}
+	if err := l.choked(slices.ContainsFunc(parts, part.erases)); err != nil {
+		return err
+	}
 	apply := l.batch
 	if total.keys > batchKeys || total.bytes > batchBytes || l.pinsMemtables(total.bytes) {
 		apply = l.ingest
@@ -57,7 +63,7 @@ func (l *lsm) write(parts []part) error {
 		return l.disk.Describe(err)
 	}
 	for _, p := range parts {
-		if p.open == nil {
+		if p.erases() {
 			l.reclaimer.erase(p.prefix[:tableIDSize])
 		} else if p.deletes > 0 {
 			l.reclaimer.deleted(p.prefix, p.deletes)
@@ -127,7 +133,7 @@ func (l *lsm) adopt(paths []string) error {
 }
 
 func (l *lsm) copy(p *part, to target) error {
-	if p.open == nil {
+	if p.erases() {
 		return to.DeleteRange(p.prefix, prefixEnd(p.prefix))
 	}
 	var changes stack

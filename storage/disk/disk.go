@@ -37,6 +37,17 @@ const (
 
 // Disk watches over the writes to one data directory. It is safe for concurrent use.
 type Disk struct {
+	*volume
+	patient atomic.Bool
+	// stuck counts the writes that are being repeated, and trouble is why.
+	stuck   atomic.Int32
+	trouble atomic.Pointer[error]
+	// cut is the failure after which nothing more is written.
+	cut atomic.Pointer[error]
+}
+
+// volume is what a Disk shares with its disposable ones.
+type volume struct {
 	files  vfs.FS
 	dir    string
 	logger *slog.Logger
@@ -45,13 +56,6 @@ type Disk struct {
 
 	mu        sync.Mutex
 	ballasted bool
-
-	patient atomic.Bool
-	// stuck counts the writes that are being repeated, and trouble is why.
-	stuck   atomic.Int32
-	trouble atomic.Pointer[error]
-	// cut is the failure after which nothing more is written.
-	cut atomic.Pointer[error]
 	// gone is set once the mark has been found missing.
 	gone atomic.Pointer[error]
 
@@ -61,13 +65,17 @@ type Disk struct {
 // Watch returns the Disk of a directory, which must be closed. It is not yet patient.
 // Mark names a file in the directory that is never removed.
 func Watch(files vfs.FS, dir, mark string, logger *slog.Logger) *Disk {
-	d := &Disk{files: files, dir: dir, mark: files.PathJoin(dir, mark), logger: logger}
+	d := &Disk{volume: &volume{files: files, dir: dir, mark: files.PathJoin(dir, mark), logger: logger}}
 	d.remover.start(files, logger)
 	if d.Room() != nil {
 		d.spendBallast()
 	}
 	return d
 }
+
+// Disposable returns a Disk for files that may be lost, and that need not be closed. It is
+// not patient, so its first failure cuts it off, and no other.
+func (d *Disk) Disposable() *Disk { return &Disk{volume: d.volume} }
 
 // Close waits for the files that are still to be removed.
 func (d *Disk) Close() { d.remover.stop() }
@@ -104,7 +112,6 @@ func (d *Disk) Room() error {
 func (d *Disk) lose() {
 	var err error = sqlerr.New(sqlerr.IOError, "data directory %s has been deleted or moved while in use: %s is missing", d.dir, d.mark).
 		WithHint("Nothing more can commit. Stop weir, and put the directory back or restore a backup.")
-	d.cut.CompareAndSwap(nil, &err)
 	d.gone.CompareAndSwap(nil, &err)
 }
 
@@ -166,7 +173,7 @@ func (d *Disk) Cut() error {
 	if err := d.cut.Load(); err != nil {
 		return *err
 	}
-	return nil
+	return d.Gone()
 }
 
 // Trouble returns the failure of a write that is being repeated, or nil.
