@@ -79,7 +79,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		s.schema.sure = append(s.schema.sure, simView{id: name, name: name})
 	}
 	s.newDisk()
-	t.Cleanup(s.stop)
+	t.Cleanup(func() { s.stop(); s.disk = nil }) // the test keeps this function until all seeds have run
 	s.must(s.open())
 	s.exec(fmt.Sprintf(`
 		CREATE TABLE stock (k bigint PRIMARY KEY, v bigint, t timestamptz, padding text);
