@@ -5,7 +5,6 @@ import (
 
 	"github.com/weirdb/weir/sql/expr"
 	"github.com/weirdb/weir/sql/plan"
-	"github.com/weirdb/weir/sql/types"
 )
 
 // An index is a view of one table or materialized view, whose plan is a Project
@@ -31,7 +30,7 @@ func (r *Relation) Expressions() []*expr.Expr {
 		if project, ok := n.Op.(*plan.Project); ok {
 			scanned := n.Inputs[0].Op.(*plan.Scan).Columns
 			for _, e := range project.Exprs {
-				exprs = append(exprs, e.Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(scanned[c], t) }))
+				exprs = append(exprs, e.Renumber(func(c int) int { return scanned[c] }))
 			}
 		}
 	})

@@ -119,17 +119,17 @@ func widens(from, to Column) bool {
 
 // checkGenerated makes sure that stored values, and the watermark, remain what their expressions give.
 func (r *Relation) checkGenerated(old *Relation, retimed bool) error {
-	moved := func(i int, t types.Type) *expr.Expr { return expr.Column(r.Position(old.Columns[i].ID), t) }
+	moved := func(i int) int { return r.Position(old.Columns[i].ID) }
 	for _, c := range r.Columns {
 		switch i := old.Position(c.ID); {
 		case i < 0 && r.Kind == Table && !c.Writable():
 			return sqlerr.Unsupported("adding a generated column to a table, whose rows would have to be rewritten,")
-		case i >= 0 && (c.Origin != old.Columns[i].Origin || !expr.Equal(c.Generated, old.Columns[i].Generated.Substitute(moved))):
+		case i >= 0 && (c.Origin != old.Columns[i].Origin || !expr.Equal(c.Generated, old.Columns[i].Generated.Renumber(moved))):
 			return sqlerr.Unsupported("a change to how generated column %q is computed", c.Name).
 				WithHint("The columns and functions that it uses, and the time zone, must be as they were when it was created.")
 		}
 	}
-	if r.EventTime != nil && !retimed && !expr.Equal(r.EventTime.Watermark, old.EventTime.Watermark.Substitute(moved)) {
+	if r.EventTime != nil && !retimed && !expr.Equal(r.EventTime.Watermark, old.EventTime.Watermark.Renumber(moved)) {
 		return sqlerr.Unsupported("a change to how the watermark of %s is computed", old)
 	}
 	return nil

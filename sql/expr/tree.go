@@ -134,12 +134,17 @@ func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
 	return e.mapArgs(func(arg *Expr) *Expr { return arg.Replace(with) })
 }
 
+// Renumber returns e with each column replaced by to(column).
+func (e *Expr) Renumber(to func(int) int) *Expr {
+	return e.Substitute(func(c int, t types.Type) *Expr { return Column(to(c), t) })
+}
+
 // Shift returns e with a number added to each column, but for the negative ones.
 func (e *Expr) Shift(by int) *Expr {
-	return e.Substitute(func(c int, t types.Type) *Expr {
+	return e.Renumber(func(c int) int {
 		if c >= 0 {
 			c += by
 		}
-		return Column(c, t)
+		return c
 	})
 }

@@ -62,7 +62,7 @@ func (op *DynamicFilter) Substitute(replace func(column int, t types.Type) *expr
 		if c < k {
 			return expr.Column(c, t)
 		}
-		return replace(c-k, t).Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(k+c, t) })
+		return replace(c-k, t).Renumber(func(c int) int { return k + c })
 	})
 	out.Bounds = slices.Clone(op.Bounds)
 	for i, b := range op.Bounds {

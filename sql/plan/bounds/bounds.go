@@ -142,7 +142,7 @@ func (f *finder) rewrite(e *expr.Expr) *expr.Expr {
 }
 
 func (f *finder) compare(c comparison) *expr.Expr {
-	b := plan.Bound{Value: c.value, Expr: c.bound.Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(Index(c), t) })}
+	b := plan.Bound{Value: c.value, Expr: c.bound.Renumber(Index)}
 	if readsClock(c.bound) {
 		if len(b.Expr.Columns()) > 1 {
 			return f.refuse(c.bound, "a bound computed from both now() and a subquery", "Compare with each of them separately.")

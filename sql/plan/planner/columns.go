@@ -8,11 +8,6 @@ import (
 	"github.com/weirdb/weir/sql/types"
 )
 
-// renumber returns e with each column replaced by to(column).
-func renumber(e *expr.Expr, to func(int) int) *expr.Expr {
-	return e.Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(to(c), t) })
-}
-
 // inline returns e, an expression over a Project, as one over the Project's input.
 func inline(e *expr.Expr, project *plan.Project) *expr.Expr {
 	return expr.Fold(e.Substitute(func(c int, _ types.Type) *expr.Expr { return project.Exprs[c] }))
@@ -64,5 +59,5 @@ func leftGrew(n *plan.Node, width int) {
 		return c
 	}
 	op.Output = mapped(op.Output, to)
-	op.Condition = renumber(op.Condition, to)
+	op.Condition = op.Condition.Renumber(to)
 }

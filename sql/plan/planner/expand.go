@@ -12,7 +12,7 @@ func belowExpand(op *plan.Expand, e *expr.Expr) *expr.Expr {
 	if !reads(e, func(c int) bool { return op.Origin(c) >= 0 }) {
 		return nil
 	}
-	return renumber(e, op.Origin)
+	return e.Renumber(op.Origin)
 }
 
 func expandKey(n *plan.Node, op *plan.Expand) {

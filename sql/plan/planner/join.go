@@ -147,7 +147,7 @@ func (j *joinFilters) localize(e *expr.Expr, allowed func(side int) bool) (int, 
 	case allowed(0) && reads(e, func(c int) bool { return c < j.width }):
 		return 0, e
 	case allowed(1) && reads(e, func(c int) bool { return c >= j.width }):
-		return 1, renumber(e, func(c int) int { return c - j.width })
+		return 1, e.Renumber(func(c int) int { return c - j.width })
 	}
 	return 0, nil
 }

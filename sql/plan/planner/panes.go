@@ -34,7 +34,7 @@ func aggregatePanes(n *plan.Node) {
 
 	rows := plan.NewProject(hop.Inputs[0])
 	lower := func(c int) int {
-		return rows.Ensure(renumber(exprs[c], func(c int) int { return unnest.Keep[c] }))
+		return rows.Ensure(exprs[c].Renumber(func(c int) int { return unnest.Keep[c] }))
 	}
 	local, starts := &plan.PartialAggregate{Eager: true}, unnest.Sets[0]
 	var keep []int

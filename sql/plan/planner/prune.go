@@ -64,7 +64,7 @@ func pruneInput(n *plan.Node, needed []int) []int {
 	}
 	kept := prune(n.Inputs[0], needed)
 	for _, place := range n.Expressions() {
-		*place = renumber(*place, positionIn(kept))
+		*place = (*place).Renumber(positionIn(kept))
 	}
 	return kept
 }
@@ -102,7 +102,7 @@ func pruneJoinInputs(n *plan.Node) {
 	right := narrowInput(n, 1, shifted(used[split:], -width), placesOf(op.Keys[1]))
 	to := positionIn(slices.Concat(left, shifted(right, width)))
 	op.Output = mapped(op.Output, to)
-	op.Condition = renumber(op.Condition, to)
+	op.Condition = op.Condition.Renumber(to)
 }
 
 func sorted(columns []int) []int {

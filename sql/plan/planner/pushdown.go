@@ -49,7 +49,7 @@ func pushDown(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
 			if len(op.Group) == 0 || e.MayFail() || !reads(e, func(c int) bool { return c < len(op.Group) }) {
 				return nil
 			}
-			return renumber(e, func(c int) int { return op.Group[c] })
+			return e.Renumber(func(c int) int { return op.Group[c] })
 		}
 	default:
 		moves = func(*expr.Expr) *expr.Expr { return nil }

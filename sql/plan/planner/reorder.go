@@ -49,7 +49,7 @@ func reorderJoins(n *plan.Node, conjuncts []*expr.Expr, poll Poll) *plan.Node {
 		}
 	}
 	for i, e := range c.conjuncts {
-		c.conjuncts[i] = renumber(e, func(column int) int { return moved[column] })
+		c.conjuncts[i] = e.Renumber(func(column int) int { return moved[column] })
 	}
 	return plan.Pick(pushDown(joined, c.conjuncts, poll), moved)
 }

@@ -79,7 +79,7 @@ func groupBySession(n *plan.Node, values []*expr.Expr, window, rows *plan.Node) 
 		if !reads(values[g], func(c int) bool { _, ok := uniform[c]; return ok }) {
 			return nil
 		}
-		e := renumber(values[g], func(c int) int { return uniform[c] })
+		e := values[g].Renumber(func(c int) int { return uniform[c] })
 		if outputs = append(outputs, e); e.Kind == expr.KindColumn {
 			bare = append(bare, e.Column)
 		}

@@ -27,7 +27,7 @@ func throughUnnest(e *expr.Expr, op *plan.Unnest) *expr.Expr {
 	if e.MayFail() && !op.Panes || !reads(e, func(c int) bool { return c < len(op.Keep) }) {
 		return nil
 	}
-	return renumber(e, func(c int) int { return op.Keep[c] })
+	return e.Renumber(func(c int) int { return op.Keep[c] })
 }
 
 // pruneUnnest is prune for an Unnest. Every set stays, since it decides how many rows there are.

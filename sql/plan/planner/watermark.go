@@ -171,7 +171,7 @@ func rising(e *expr.Expr) []plan.Origin {
 	if e.Kind == expr.KindColumn {
 		return same(e.Column)
 	}
-	low := bounds.Horizon(renumber(e, func(int) int { return 0 }))
+	low := bounds.Horizon(e.Renumber(func(int) int { return 0 }))
 	if low == nil {
 		return nil
 	}
@@ -244,5 +244,5 @@ func functionOf(n *plan.Node, c, other int) []plan.Origin {
 	if from != otherFrom || !slices.Equal(e.Columns(), []int{marker}) {
 		return nil
 	}
-	return rising(renumber(e, func(int) int { return other }))
+	return rising(e.Renumber(func(int) int { return other }))
 }

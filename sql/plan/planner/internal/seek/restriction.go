@@ -22,7 +22,7 @@ type restriction struct {
 func restrictions(conjuncts []*expr.Expr, scan *plan.Scan) (found []restriction) {
 	for _, e := range conjuncts {
 		if r, ok := restrictionOf(e); ok {
-			r.subject = r.subject.Substitute(func(c int, t types.Type) *expr.Expr { return expr.Column(scan.Columns[c], t) })
+			r.subject = r.subject.Renumber(func(c int) int { return scan.Columns[c] })
 			found = append(found, r)
 		}
 	}
