@@ -3,11 +3,13 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
 	"time"
 
+	"github.com/weirdb/weir/operators/kafka/client"
 	"github.com/weirdb/weir/storage"
 )
 
@@ -60,7 +62,9 @@ func (c *Connector) Announcement(snapshot *storage.Snapshot) func(context.Contex
 	}
 	return func(ctx context.Context) {
 		err := c.client.CommitOffsets(ctx, name, c.options.topic, offsets)
-		if err != nil {
+		if errors.Is(err, client.ErrClosed) { // the source has been dropped meanwhile
+			return
+		} else if err != nil {
 			err = fmt.Errorf("cannot commit to consumer group %q: %w", name, err)
 		}
 		if err != nil && last == nil && ctx.Err() == nil && status.State == Running {
