@@ -35,6 +35,9 @@ const (
 	failureMemory            = time.Minute
 
 	blockBytes = 16 << 10
+	// manifestBytes is where Pebble starts its list of files anew. A checkpoint copies that
+	// list while commits wait, and each flush and compaction adds to it.
+	manifestBytes = 4 << 20
 
 	// Pebble repeats a failed flush or compaction at once, for ever. It is made to
 	// pause for failurePause, and heard once in failureSilence.
@@ -105,6 +108,7 @@ func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
 		MemTableSize:                uint64(min(max(cache.MaxSize()/12, 2*batchBytes), 32<<20)),
 		L0CompactionThreshold:       2 * depthOfL0(cache), // Pebble halves it
 		L0StopWritesThreshold:       stalledL0,
+		MaxManifestFileSize:         manifestBytes,
 		LBaseMaxBytes:               256 << 20,
 		MaxConcurrentCompactions:    func() int { return max(1, runtime.GOMAXPROCS(0)/2) },
 		Levels:                      make([]pebble.LevelOptions, 7),
