@@ -22,7 +22,8 @@ type chore struct {
 
 const slowReadPause = 20 * time.Millisecond
 
-// prepareChores adds a view that keeps a minute of orders, and returns the chores.
+// prepareChores adds a view that keeps a minute of orders, and returns the chores. It gives the
+// view sales a temporal join, since its own keeps every order.
 func prepareChores(ctx context.Context, s *server.Server, topic string) ([]*chore, error) {
 	broker, err := server.Kafka()
 	if err != nil {
@@ -55,6 +56,9 @@ func prepareChores(ctx context.Context, s *server.Server, topic string) ([]*chor
 		}},
 	}
 	return chores, s.Exec(ctx, source("arrivals")+`;
+		DROP MATERIALIZED VIEW sales;
+		CREATE MATERIALIZED VIEW sales AS SELECT region, count(*) AS order_count
+			FROM orders JOIN customers FOR SYSTEM_TIME AS OF PROCTIME() AS c ON c.id = customer GROUP BY region;
 		CREATE MATERIALIZED VIEW recent AS SELECT * FROM arrivals WHERE at > now() - interval '1 minute';
 		CREATE MATERIALIZED VIEW spent AS SELECT customer, sum(amount) AS total FROM recent GROUP BY customer`)
 }
