@@ -79,7 +79,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		s.schema.sure = append(s.schema.sure, simView{id: name, name: name})
 	}
 	s.newDisk()
-	t.Cleanup(func() { s.stop(); s.disk = nil }) // the test keeps this function until all seeds have run
+	t.Cleanup(func() { s.stop(); s.running, s.disk = nil, nil }) // the test keeps this function until all seeds have run
 	s.must(s.open())
 	s.exec(fmt.Sprintf(`
 		CREATE TABLE stock (k bigint PRIMARY KEY, v bigint, t timestamptz, padding text);
@@ -346,7 +346,7 @@ func (s *simulation) resolve(flush bool) {
 	s.tables.next, s.paused.next = nil, nil
 	paused := s.paused.sure
 	if s.Unlock(); paused {
-		s.must(nil)
+		s.must(s.awaitRepeatedWrite())
 		return
 	}
 	if s.exec("WAIT"); flush {
@@ -359,6 +359,15 @@ func (s *simulation) resolve(flush bool) {
 		s.must(s.checkFlushed(s.now()))
 	}
 	s.must(s.checkNoneMissed(s.t.Context()))
+}
+
+// awaitRepeatedWrite waits out the pause after which the store finds that the disk works again.
+func (s *simulation) awaitRepeatedWrite() error {
+	store := s.running.Inner().Store
+	for deadline := time.Now().Add(patience); store.Trouble() != nil && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return store.Trouble()
 }
 
 // restore goes back to a backup, which must hold its commit, and be paused.
