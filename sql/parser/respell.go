@@ -121,6 +121,11 @@ func (r *respeller) replace(text string) {
 	r.pass()
 }
 
+// replaced reports whether the token just passed has an edit. It cannot have a second.
+func (r *respeller) replaced(t *pg.ScanToken) bool {
+	return len(r.edits) > 0 && r.edits[len(r.edits)-1].end > int(t.GetStart())
+}
+
 // replaceSymbol is replace for the first character of a token, such as that of >>.
 func (r *respeller) replaceSymbol(as pg.Token, text string) {
 	t := r.tokens[0]
@@ -280,7 +285,7 @@ func (r *respeller) openPlain() {
 		b.kind = castBracket
 	case len(r.brackets) == 1 && before.GetToken() == pg.Token_IDENT && len(r.done) < 10 && slices.ContainsFunc(r.done, isRoutine):
 		b.kind = signatureBracket
-	case r.back(2).GetToken() == dot || r.typeFollows(1):
+	case r.back(2).GetToken() == dot || r.typeFollows(1) || r.replaced(before):
 	case before.GetToken() == pg.Token_ARRAY, before.GetToken() == pg.Token_IDENT && r.is(openParen):
 		b.callee = before
 	}

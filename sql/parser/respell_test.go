@@ -8,6 +8,8 @@ import (
 )
 
 var respelled = []string{
+	`select sum(v) over (order by t session with gap (array[1])[1]) from r`,
+	`with c as changelog from r select * except (a) from c asof join d for system_time as of proctime() on true union corresponding by (a) select 1`,
 	`select a::struct<x int,"Y" struct<z map(text, struct<>[])>>[], cast(b as STRUCT < from double precision >)`,
 	`select x::struct<a struct<b int>>=y, map {1: map{}, 'é': a[1:2]}['k'], f(a)[1], array[1][1]`,
 	`select map_filter(m, |k, v|-v > 0), a | b, g(a, b | c)`,
@@ -30,6 +32,7 @@ func TestErrorsPointIntoTheTextAsWritten(t *testing.T) {
 		{`select 1::struct<a int, 5 int>`, `5 int>`},
 		{`select (1::struct<a int)`, `)`},
 		{`select 1::map(int,)`, `)`},
+		{`select 1::struct<f( a)[1]>`, `( a)[1]>`},
 		{`select map {1: 2, 3}`, `}`},
 		{`select map {1: }`, `}`},
 		{`create table t (s struct<a int, b int>, g as map {1: 2} + * 3)`, `* 3)`},
