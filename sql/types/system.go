@@ -150,7 +150,7 @@ func defineVector(name string, oid uint32, elem Type) Type {
 			}
 			return dst
 		},
-		parseBinary: func(_, _ []byte) ([]byte, error) { return nil, sqlerr.Unsupported("binary input of type %s", name) },
+		parseBinary: t.parseVectorBinary,
 		appendBinary: func(dst, raw []byte) []byte {
 			out := t.appendArrayBinary(dst, raw)
 			if len(raw) > 0 {
@@ -162,4 +162,29 @@ func defineVector(name string, oid uint32, elem Type) Type {
 	}
 	byName[name] = t
 	return t
+}
+
+// parseVectorBinary takes an array of one dimension that starts at 0 and has no NULL.
+func (t Type) parseVectorBinary(dst, wire []byte) ([]byte, error) {
+	const header = 12 // dimensions, whether there are NULLs, and the elements' type
+	get, elem := binary.BigEndian.Uint32, t.Elem()
+	invalid := sqlerr.New(sqlerr.InvalidBinaryRepresentation, "invalid %s data", t)
+	switch {
+	case len(wire) < header || get(wire[8:]) != elem.OID():
+		return nil, invalid
+	case len(wire) == header && get(wire) == 0:
+		return dst, nil
+	case len(wire) < header+8 || get(wire) != 1 || get(wire[header+4:]) != 0:
+		return nil, invalid
+	}
+	out, rest, err := elem.parseBinaryElements(dst, wire[header:], wire[header+8:])
+	if err != nil || len(rest) > 0 {
+		return nil, invalid
+	}
+	for list := List(out[len(dst):]); len(list) > 0; {
+		if list.Next().Null {
+			return nil, invalid
+		}
+	}
+	return out, nil
 }

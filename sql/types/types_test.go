@@ -38,6 +38,14 @@ func TestValuesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestVectorsRoundTrip(t *testing.T) {
+	for _, typ := range Vectors {
+		for _, text := range []string{"", "0", "1 2 3"} {
+			checkRoundTrip(t, typ, text)
+		}
+	}
+}
+
 func FuzzParseText(f *testing.F) {
 	for typ, texts := range samples {
 		for _, text := range texts {
