@@ -113,7 +113,7 @@ func defineReference(name string, oid uint32) Type {
 	return define(name, oid, 0, behavior{
 		parseText: func(dst, text []byte) ([]byte, error) {
 			n, err := parseOID(text)
-			if err != nil {
+			if err != nil && string(text) != "-" { // which stands for 0
 				return nil, sqlerr.From(err).WithHint("Only a cast looks a name up, as in 'name'::%s.", name)
 			}
 			return AppendReference(dst, uint32(n), ""), nil

@@ -38,8 +38,8 @@ func TestValuesRoundTrip(t *testing.T) {
 	}
 }
 
-func TestVectorsRoundTrip(t *testing.T) {
-	for _, typ := range Vectors {
+func TestSystemTypesRoundTrip(t *testing.T) {
+	for _, typ := range slices.Concat(Vectors, References) {
 		for _, text := range []string{"", "0", "1 2 3"} {
 			checkRoundTrip(t, typ, text)
 		}
