@@ -196,7 +196,7 @@ func (db *DB) Close() error {
 	return db.closed()
 }
 
-// awaitCalls gives up on a failing disk meanwhile, since a backup that has Pebble start a log there cannot be canceled.
+// awaitCalls gives up on a failing disk meanwhile, since a call that waits inside the store cannot be canceled.
 func (db *DB) awaitCalls() {
 	returned := make(chan struct{})
 	go func() { db.calls.Wait(); close(returned) }()

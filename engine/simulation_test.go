@@ -341,12 +341,13 @@ func (s *simulation) backUp(trouble bool) {
 
 // resolve learns what has come of the statements that a crash cut short, and may wait for the sources.
 func (s *simulation) resolve(flush bool) {
+	s.must(s.awaitRepeatedWrite())
 	s.audit()
 	s.Lock()
 	s.tables.next, s.paused.next = nil, nil
 	paused := s.paused.sure
 	if s.Unlock(); paused {
-		s.must(s.awaitRepeatedWrite())
+		s.must(nil)
 		return
 	}
 	if s.exec("WAIT"); flush {

@@ -100,7 +100,7 @@ func (s *Store) link(ctx context.Context, c *Checkpoint) error {
 }
 
 func (l *lsm) flush(ctx context.Context) error {
-	if err := l.disk.Trouble(); err != nil {
+	if err := l.trouble(); err != nil {
 		return err
 	}
 	flushed, err := l.db.AsyncFlush()

@@ -67,6 +67,8 @@ type lsm struct {
 	staged     atomic.Uint64
 	quietUntil atomic.Int64
 	failure    atomic.Pointer[backgroundFailure]
+	// unflushed is why the last flush failed, until one succeeds.
+	unflushed atomic.Pointer[error]
 	// batched counts the bytes since pinsMemtables last found none.
 	batched atomic.Uint64
 	// linking is set while Pebble makes a checkpoint.
@@ -112,7 +114,7 @@ func (l *lsm) pebbleOptions(cache *pebble.Cache) *pebble.Options {
 		LBaseMaxBytes:               256 << 20,
 		MaxConcurrentCompactions:    func() int { return max(1, runtime.GOMAXPROCS(0)/2) },
 		Levels:                      make([]pebble.LevelOptions, 7),
-		EventListener:               &pebble.EventListener{BackgroundError: l.backgroundFailed},
+		EventListener:               &pebble.EventListener{BackgroundError: l.backgroundFailed, FlushEnd: l.flushEnded},
 	}
 	for i := range o.Levels {
 		o.Levels[i] = pebble.LevelOptions{BlockSize: blockBytes, FilterPolicy: bloom.FilterPolicy(10), TargetFileSize: fileBytes}
@@ -147,6 +149,23 @@ func (l *lsm) backgroundFailed(err error) {
 		l.logger.Error("background work on the store failed", "error", f.err)
 	}
 	time.Sleep(failurePause)
+}
+
+func (l *lsm) flushEnded(info pebble.FlushInfo) {
+	// Pebble does not export the error by which it says that nothing was left to write.
+	if info.Err == nil || info.Err.Error() == "pebble: empty table" {
+		l.unflushed.Store(nil)
+	} else {
+		l.unflushed.Store(new(l.disk.Describe(info.Err)))
+	}
+}
+
+// trouble returns the failure of a write that is being repeated, by the guard or by Pebble.
+func (l *lsm) trouble() error {
+	if err := l.unflushed.Load(); err != nil {
+		return *err
+	}
+	return l.disk.Trouble()
 }
 
 // choked returns an error if more writes could come to wait for compactions that fail.

@@ -47,6 +47,32 @@ func TestSpillToAFailingDiskFailsAndLaterOnesWork(t *testing.T) {
 	}
 }
 
+func TestAFlushThatKeepsFailingIsTroubleAndCanBeGivenUp(t *testing.T) {
+	for _, heals := range []bool{true, false} {
+		var failing atomic.Bool
+		files := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op, path string) error {
+			if failing.Load() && op == errorfs.OpCreate && strings.HasPrefix(path, "/data/store/") && strings.HasSuffix(path, ".sst") {
+				return errInjected
+			}
+			return nil
+		}))
+		s, err := Open("/data", Options{Budget: budget.New(256 << 20), FS: files, Logger: quiet})
+		must(t, err)
+		must(t, commitKeys(s, 1, 10, false))
+		failing.Store(true)
+		committed := make(chan error)
+		go func() { committed <- commitKeys(s, 2, batchKeys+1, false) }() // its files wait for a flush of the first keys
+		eventually(t, "the store reports the failure", func() bool { return s.Trouble() != nil })
+		if failing.Store(!heals); !heals {
+			s.GiveUp()
+		}
+		if err := <-committed; (err == nil) != heals || (s.Trouble() == nil) != heals {
+			t.Errorf("on a disk that heals (%v), the commit gave %v and left %v", heals, err, s.Trouble())
+		}
+		must(t, s.Close())
+	}
+}
+
 func TestCommitsFailRatherThanWaitForCompactionsThatCannotSucceed(t *testing.T) {
 	dir, options := t.TempDir(), Options{Budget: budget.New(32 << 20), Logger: quiet}
 	s, err := Open(dir, options)

@@ -102,7 +102,7 @@ func Open(dir string, o Options) (*Store, error) {
 func (s *Store) Room() error { return s.disk.Room() }
 
 // Trouble returns the failure of a write that the store is repeating, or nil.
-func (s *Store) Trouble() error { return s.disk.Trouble() }
+func (s *Store) Trouble() error { return s.durable.trouble() }
 
 // GiveUp makes a commit or a spill that is stuck on a failing disk return, with an
 // error. The store can then only be closed.
