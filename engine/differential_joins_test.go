@@ -33,7 +33,7 @@ func TestAsOfJoinsEqualPostgreSQL(t *testing.T) {
 			w.views = append(w.views, namedQuery{fmt.Sprint("v", len(w.views)), query})
 		}
 	}
-	newDifferential(t, *firstSeed, w, joinOptions...).run()
+	newDifferential(t, *firstSeed, w, embed(t, joinOptions...)).run()
 }
 
 // No row is late, so neither deleting state nor closing rows may change an answer.
@@ -53,7 +53,7 @@ func TestIntervalJoinsEqualPostgreSQL(t *testing.T) {
 			views = append(views, namedQuery{fmt.Sprint("v", len(views)), strings.Replace(form, "?", on, 1)})
 		}
 	}
-	d := newDifferential(t, *firstSeed, workload{}, joinOptions...)
+	d := newDifferential(t, *firstSeed, workload{}, embed(t, joinOptions...))
 	tables, clocks := []string{"a", "b"}, []int{0, 0}
 	for _, name := range tables {
 		head := "CREATE TABLE " + name + " (k int, at timestamp"

@@ -15,9 +15,10 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the differential test")
-	seedCount = flag.Uint64("seeds", 4, "how many seeds the differential test runs")
-	stepCount = flag.Int("steps", 50, "the differential test's steps for each seed")
+	firstSeed    = flag.Uint64("seed", 1, "the first seed of the differential test")
+	seedCount    = flag.Uint64("seeds", 4, "how many seeds the differential test runs")
+	clusterSeeds = flag.Uint64("cluster-seeds", 1, "how many of them also run on three nodes")
+	stepCount    = flag.Int("steps", 50, "the differential test's steps for each seed")
 )
 
 // TestViewsEqualPostgreSQL makes the same random writes in PostgreSQL and in weir under
@@ -26,9 +27,12 @@ func TestViewsEqualPostgreSQL(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			newDifferential(t, seed, workload{tables: differentialTables, views: differentialViews, steps: *stepCount},
-				engine.Options{Parallelism: 1}, engine.Options{Parallelism: 1, SpillThreshold: tinySpill},
-				engine.Options{Parallelism: 3}, engine.Options{Parallelism: 3, SpillThreshold: tinySpill}).run()
+			weirs := embed(t, engine.Options{Parallelism: 1}, engine.Options{Parallelism: 1, SpillThreshold: tinySpill},
+				engine.Options{Parallelism: 3}, engine.Options{Parallelism: 3, SpillThreshold: tinySpill})
+			if seed-*firstSeed < *clusterSeeds {
+				weirs = append(weirs, threeProcesses(t))
+			}
+			newDifferential(t, seed, workload{tables: differentialTables, views: differentialViews, steps: *stepCount}, weirs).run()
 		})
 	}
 }
@@ -50,7 +54,7 @@ type differential struct {
 	t     *testing.T
 	rand  *rand.Rand
 	pg    *client
-	weirs []*server
+	weirs []subject
 	// createAt is the step at which each view is created, in ascending order, and
 	// created counts those that have been.
 	createAt []int
@@ -60,11 +64,8 @@ type differential struct {
 	history []string
 }
 
-func newDifferential(t *testing.T, seed uint64, w workload, options ...engine.Options) *differential {
-	d := &differential{workload: w, t: t, rand: rand.New(rand.NewPCG(seed, 0)), pg: postgres(t)}
-	for _, o := range options {
-		d.weirs = append(d.weirs, serve(t, o))
-	}
+func newDifferential(t *testing.T, seed uint64, w workload, weirs []subject) *differential {
+	d := &differential{workload: w, t: t, rand: rand.New(rand.NewPCG(seed, 0)), pg: postgres(t), weirs: weirs}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the steps so far:\n%s", strings.Join(d.history, "\n"))
@@ -107,7 +108,7 @@ func (d *differential) step(step int) {
 	default:
 		// Writes to different tables commute, so they may race, and share an epoch.
 		var writes []twin
-		for _, i := range d.rand.Perm(len(d.tables))[:1+d.rand.IntN(3)] {
+		for _, i := range d.rand.Perm(len(d.tables))[:1+d.rand.IntN(mostRacing)] {
 			writes = append(writes, d.write(&d.tables[i]))
 		}
 		d.apply(writes...)
@@ -118,8 +119,7 @@ func (d *differential) step(step int) {
 func (d *differential) restart() {
 	d.history = append(d.history, "restart")
 	for _, s := range d.weirs {
-		s.options.Parallelism = 4 - s.options.Parallelism // 1 and 3 change places
-		s.restart()
+		s.reshape()
 	}
 }
 
@@ -141,8 +141,8 @@ func (d *differential) apply(statements ...twin) {
 		d.pg.exec(statement.postgres)
 	}
 	for _, s := range d.weirs {
-		for _, statement := range statements {
-			go func() { results <- s.db.Exec(d.t.Context(), statement.weir) }()
+		for lane, statement := range statements {
+			go func() { results <- s.race(lane, statement.weir) }()
 		}
 	}
 	for range cap(results) {
@@ -173,7 +173,7 @@ func (d *differential) compare(query string) {
 	want := d.pg.rows(cmp.Or(d.spelt[query], query))
 	for _, s := range d.weirs {
 		if diff := difference(s.rows(query), want); diff != "" {
-			d.t.Fatalf("%s\nat parallelism %d and spill threshold %d:\n%s", query, s.options.Parallelism, s.options.SpillThreshold, diff)
+			d.t.Fatalf("%s\n%v:\n%s", query, s, diff)
 		}
 	}
 }

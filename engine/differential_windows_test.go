@@ -14,7 +14,7 @@ func TestHopsEqualPostgreSQL(t *testing.T) {
 	const steps, disorder = 16, 20
 	const windows = "(SELECT * FROM %s JOIN (SELECT w, w + interval '%d s' FROM generate_series(timestamp '2029-12-31 23:58', '2030-01-01 00:10', '%d s') w)" +
 		" w (window_start, window_end) ON window_start <= at AND at < window_end)"
-	d := newDifferential(t, *firstSeed, workload{}, joinOptions...)
+	d := newDifferential(t, *firstSeed, workload{}, embed(t, joinOptions...))
 	const head, changing = "CREATE TABLE a (k int, at timestamp", " VIEW b AS SELECT at, count(*)::int AS k FROM a GROUP BY at"
 	d.apply(twin{fmt.Sprintf("%s, WATERMARK FOR at AS at - interval '%d s') APPEND ONLY", head, disorder), head + ")"})
 	d.apply(twin{"CREATE MATERIALIZED" + changing, "CREATE" + changing})

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/weirdb/weir/engine"
 )
 
 var (
@@ -34,11 +32,11 @@ func TestGeneratedQueriesEqualPostgreSQL(t *testing.T) {
 			for v := range viewsPerSeed {
 				views = append(views, namedQuery{fmt.Sprint("v", v), g.expand("query", setting{depth: 1 + v%3})})
 			}
-			ways := []engine.Options{{Parallelism: 1}, {Parallelism: 3, SpillThreshold: tinySpill}}
+			weirs := embed(t, joinOptions...)
 			if int(i)*viewsPerSeed < *clusterQueries {
-				ways = append(ways, onThreeNodes(t, engine.Options{Parallelism: 1}))
+				weirs = append(weirs, threeProcesses(t))
 			}
-			d := newDifferential(t, seed, workload{tables: tables, views: views, steps: steps, mostRows: 12}, ways...)
+			d := newDifferential(t, seed, workload{tables: tables, views: views, steps: steps, mostRows: 12}, weirs)
 			d.run()
 			for _, v := range views {
 				d.compare(v.query)

@@ -19,9 +19,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirdb/weir/engine"
+	"github.com/weirdb/weir/tests/weirtest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(suite{m}) }
+
+// suite lets the tests run the binary too.
+type suite struct{ *testing.M }
+
+func (s suite) Run() int { return weirtest.Main(s.M) }
 
 // patience bounds every statement and every wait, so that a hang fails its own test.
 const patience = time.Minute

@@ -29,13 +29,13 @@ const (
 var binaryDir string
 
 // Main runs a package's tests, and then removes the binary. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m *testing.M) (code int) {
 	var err error
 	if binaryDir, err = os.MkdirTemp("", "weirtest-"); err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(binaryDir)
-	m.Run()
+	return m.Run()
 }
 
 // Binary returns the path of weir, built once with the test's own tags and race detector.
