@@ -25,7 +25,7 @@ type Snapshot struct {
 	peers  []Peer
 	// ctx ends the waits for peers.
 	ctx  context.Context
-	refs atomic.Int32
+	refs *atomic.Int32
 	free func()
 }
 
@@ -35,7 +35,7 @@ func (s *Store) Snapshot() *Snapshot { return s.SnapshotOf(AllVnodes) }
 
 // SnapshotOf is Snapshot for some vnodes. The others seem to be empty.
 func (s *Store) SnapshotOf(vnodes Vnodes) *Snapshot {
-	snap := &Snapshot{lsm: &s.durable, snapshot: s.durable.db.NewSnapshot(), vnodes: vnodes}
+	snap := &Snapshot{lsm: &s.durable, snapshot: s.durable.db.NewSnapshot(), vnodes: vnodes, refs: new(atomic.Int32)}
 	snap.free = func() { _ = snap.snapshot.Close() } // which fails only if called twice
 	snap.refs.Store(1)
 	return snap
@@ -45,19 +45,23 @@ func (s *Store) SnapshotOf(vnodes Vnodes) *Snapshot {
 // calls released after its last reference has gone.
 func (s *Snapshot) Join(ctx context.Context, peers []Peer, released func()) *Snapshot {
 	s.Acquire()
-	whole := &Snapshot{lsm: s.lsm, snapshot: s.snapshot, vnodes: s.vnodes, peers: peers, ctx: ctx, free: func() { s.Release(); released() }}
+	whole := &Snapshot{lsm: s.lsm, snapshot: s.snapshot, vnodes: s.vnodes, peers: peers, ctx: ctx, refs: new(atomic.Int32), free: func() { s.Release(); released() }}
 	whole.refs.Store(1)
 	return whole
 }
 
-// Within returns a view of s whose waits for peers end with ctx. It has no references of
-// its own, and is valid as long as s is.
+// Within returns a view of s whose waits for peers end with ctx. The two share their references.
 func (s *Snapshot) Within(ctx context.Context) *Snapshot {
 	if s.peers == nil {
 		return s
 	}
-	return &Snapshot{lsm: s.lsm, snapshot: s.snapshot, vnodes: s.vnodes, peers: s.peers, ctx: ctx}
+	view := *s
+	view.ctx = ctx
+	return &view
 }
+
+// Same reports whether two are views of one snapshot. The other may be nil, or released.
+func (s *Snapshot) Same(other *Snapshot) bool { return other != nil && s.refs == other.refs }
 
 func (s *stack) addSnapshot(of *Snapshot, id plan.TableID) error {
 	for _, p := range of.peers {

@@ -123,7 +123,7 @@ func (c *Courier) deliver(ctx context.Context, r *outbox.Reader) error {
 	for {
 		found := false
 		err := c.Await(ctx, func(snapshot *storage.Snapshot) (_ bool, err error) {
-			if snapshot != exhausted {
+			if !snapshot.Same(exhausted) {
 				if found, err = r.Read(snapshot); found || err != nil {
 					return true, err
 				}

@@ -103,19 +103,28 @@ func (s *shelf) keep(wanted func(position) bool) {
 	}
 }
 
-// serveRead may have to wait, as the caller can have shown an epoch before this node has.
+// awaitPart waits for a position that another node has shown before this one. It waits no longer
+// than the position's term lasts, which may end before this node has applied its last commit.
+func (n *Node) awaitPart(ctx context.Context, at position) {
+	reached := func(newest position) bool { return newest.compare(at) >= 0 }
+	if w := n.worker.load(); w != nil && w.Term == at.Term && !reached(n.shelf.newest.load()) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(w.ctx, cancel)()
+		_, _ = n.shelf.newest.await(ctx, reached) // the shelf tells the outcome
+	}
+}
+
 func (n *Node) serveRead(r read, call *wire.Stream) error {
 	s := &n.shelf
-	if _, err := s.newest.await(call.Context(), func(newest position) bool { return newest.compare(r.At) >= 0 }); err != nil {
-		return err
-	}
+	n.awaitPart(call.Context(), r.At)
 	s.mu.Lock()
 	part := s.parts[r.At]
 	if part != nil {
 		defer part.Acquire().Release()
 	}
 	if s.mu.Unlock(); part == nil {
-		return wire.Retry("node %q no longer has the epoch that the statement reads", n.config.Node)
+		return wire.Retry("node %q does not have the epoch that the statement reads", n.config.Node)
 	}
 	page, more, err := part.Page(nil, r.Span)
 	if err != nil {

@@ -144,7 +144,7 @@ func (db *DB) Derive(ctx context.Context, r *catalog.Relation) ([]types.Field, e
 
 // prepare does what needs the brokers, before the relation enters any barrier.
 func (db *DB) prepare(ctx context.Context, by Caller, r *catalog.Relation) (err error) {
-	v := db.Pin()
+	v := db.Pin().Within(ctx)
 	defer v.Release()
 	if err := admits(v.Catalog, by, r); err != nil {
 		return err

@@ -244,7 +244,7 @@ func (j *job) alive(v *Version, feeds []*feed) error {
 // advances one epoch at a time, each under a permit; a wait for Kafka needs none.
 func (j *job) catchUp(ctx context.Context) error {
 	db, r := j.db, j.relation
-	v := db.Pin()
+	v := db.Pin().Within(ctx)
 	feeds := db.feeds(v.Catalog, r)
 	err := j.alive(v, feeds)
 	if v.Release(); err == nil {
@@ -328,7 +328,7 @@ func (j *job) trace(ctx context.Context) (_ context.Context, end func(error)) {
 	return ctx, func(err error) {
 		if span.IsRecording() {
 			span.SetAttributes(attribute.Stringer("weir.relation", r.FullName()), attribute.Bool("weir.rebuild", r.Replaces != 0))
-			v := j.db.Pin()
+			v := j.db.Pin().Within(ctx)
 			defer v.Release()
 			if rows, _, err := operators.BackfillProgress(v.Snapshot, r.Plan); err == nil {
 				span.SetAttributes(attribute.Int64("weir.backfilled_rows", rows))

@@ -103,7 +103,7 @@ func (db *DB) tryOptions(ctx context.Context, old, r *catalog.Relation) ([]sqler
 	if !kafka.Redials(db.reveal(old), db.reveal(r)) {
 		return nil, nil
 	}
-	v := db.Pin()
+	v := db.Pin().Within(ctx)
 	defer v.Release()
 	notices, err := c.Compare(ctx, v.Snapshot)
 	if len(notices) > 0 && !v.Paused && !r.Connector.Paused {

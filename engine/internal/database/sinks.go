@@ -72,7 +72,7 @@ func (db *DB) exempting(r *catalog.Relation) (*catalog.Relation, error) {
 	if r.Delivery == nil {
 		return r, nil
 	}
-	v := db.Pin()
+	v := db.Pin().Within(db.lead().ctx)
 	defer v.Release()
 	totals, err := outbox.ReadTotals(v.Snapshot, r.Outbox())
 	return r.WithDelivery(func(d *catalog.Delivery) { d.Exempt = totals.WrittenBytes }), err
@@ -81,7 +81,7 @@ func (db *DB) exempting(r *catalog.Relation) (*catalog.Relation, error) {
 // TakeOver lets a sink write to its destination, whoever has done so last.
 func (db *DB) TakeOver(ctx context.Context, by Caller, r *catalog.Relation) error {
 	return db.alter(ctx, by.entry(r), []*catalog.Relation{r}, &request{edit: func(c *catalog.Catalog) (*catalog.Catalog, dataflow.Change, error) {
-		v, current := db.Pin(), c.Relation(r.ID)
+		v, current := db.Pin().Within(db.lead().ctx), c.Relation(r.ID)
 		defer v.Release()
 		totals, err := outbox.ReadTotals(v.Snapshot, current.Outbox())
 		return c.With(current.WithDelivery(func(d *catalog.Delivery) {
@@ -101,10 +101,10 @@ func (db *DB) watchOutboxes(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		v := db.Pin()
+		v := db.Pin().Within(ctx)
 		db.expire(v)
 		var over *dataflow.Failure
-		if v.Snapshot != seen {
+		if !v.Snapshot.Same(seen) {
 			over = db.overflowing(v)
 		}
 		if v.Release(); over == nil {
@@ -136,7 +136,7 @@ func (db *DB) FlushSinks(ctx context.Context, waiter string) error {
 	if err := db.Flush(ctx, waiter); err != nil {
 		return err
 	}
-	v := db.Pin()
+	v := db.Pin().Within(ctx)
 	targets := map[*catalog.Relation]int64{}
 	for _, r := range v.Catalog.All() {
 		if r.Delivery == nil || r.Creating {

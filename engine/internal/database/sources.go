@@ -162,7 +162,7 @@ func (db *DB) Resume(ctx context.Context, by Caller, s *stmt.Resume) error {
 	if err != nil {
 		return timedOut(err)
 	}
-	v := db.Pin()
+	v := db.Pin().Within(ctx)
 	moves, err := connector.PlanResume(ctx, v.Snapshot, kafka.ResumeRequest{Mode: resumeModes[s.Mode], Timestamp: time.UnixMicro(s.Timestamp), Offsets: s.Offsets})
 	v.Release()
 	if err != nil {

@@ -60,7 +60,7 @@ func (db *DB) announce(ctx context.Context) {
 			return
 		}
 		var calls []func(context.Context)
-		v := db.Pin()
+		v := db.Pin().Within(ctx)
 		for _, r := range v.Catalog.All() {
 			if c, ok := db.Connector(r); ok && !r.Connector.Held && !v.Paused {
 				if call := c.Announcement(v.Snapshot); call != nil {

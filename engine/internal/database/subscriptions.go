@@ -106,6 +106,7 @@ func (f *Follower) Read(ctx context.Context, waiter string, rows int64, patience
 	reader, failure := f.reader.Clone(), error(nil)
 	// The wait's own error is the end of either context.
 	_ = f.db.await(limited, func(v *Version) (took bool, _ error) {
+		v = v.Within(ctx) // the limit is on the wait for changes, not on reading them
 		failure = f.check(v)
 		for found := true; failure == nil && found && rows > 0 && ctx.Err() == nil; {
 			if found, failure = reader.Read(v.Snapshot); found && failure == nil {

@@ -21,6 +21,13 @@ type Version struct {
 // Release ends the use of a Version that Pin returned.
 func (v *Version) Release() { v.Snapshot.Release() }
 
+// Within returns a view of v whose reads from other nodes end with ctx. To release one is to release the other.
+func (v *Version) Within(ctx context.Context) *Version {
+	view := *v
+	view.Snapshot = v.Snapshot.Within(ctx)
+	return &view
+}
+
 // Pin returns the latest commit.
 func (db *DB) Pin() *Version {
 	db.versions.mu.Lock()
@@ -54,11 +61,11 @@ func (s *versions) publish(v *Version) {
 
 func (s *versions) close() { s.latest.Release() }
 
-// await tests the latest commit, and then each later one, until one passes.
+// await tests the latest commit, and then each later one, until one passes. Its reads end with ctx too.
 func (db *DB) await(ctx context.Context, test func(*Version) (bool, error)) error {
 	for {
 		v := db.Pin()
-		passed, err := test(v)
+		passed, err := test(v.Within(ctx))
 		v.Release()
 		if passed || err != nil {
 			return err

@@ -113,7 +113,7 @@ func (t *Transaction) Read(ctx context.Context, v *Version, root *plan.Node, rea
 			return sqlerr.Unsupported("reading %s, which has a watermark, after writing to it in the same transaction", Names(w.Table)).
 				WithHint("Which rows are late is decided when they commit. Read the table after COMMIT.")
 		}
-		draft, err := w.Draft(ctx, v.Snapshot, v.Now)
+		draft, err := w.Draft(ctx, v.Snapshot.Within(ctx), v.Now)
 		if err != nil {
 			return err
 		}

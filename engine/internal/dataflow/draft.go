@@ -30,7 +30,7 @@ type draft struct {
 // Draft returns the table's rows in a snapshot, with the changes of all the statements
 // so far. It can be read until it is lifted off the snapshot with Over(nil).
 func (w *Write) Draft(ctx context.Context, snapshot *storage.Snapshot, now int64) (*storage.Shard, error) {
-	if w.draft != nil && w.draft.under != snapshot && !w.Table.Overwrites() {
+	if w.draft != nil && !snapshot.Same(w.draft.under) && !w.Table.Overwrites() {
 		w.DropDraft()
 	}
 	if w.draft == nil {

@@ -44,7 +44,7 @@ func New(db *database.DB, v *database.Version) *Survey {
 
 // Across is New for the actors of all the nodes that answer. New sees those of this one.
 func Across(ctx context.Context, db *database.DB, v *database.Version) *Survey {
-	s := New(db, v)
+	s := New(db, v.Within(ctx))
 	if c := db.Cluster(); c != nil {
 		s.readings = c.Readings(ctx)
 	}

@@ -163,13 +163,13 @@ func (o *observer) register(meter metric.Meter) (err error) {
 			return err
 		}
 	}
-	registration, err := meter.RegisterCallback(func(_ context.Context, to metric.Observer) error {
+	registration, err := meter.RegisterCallback(func(ctx context.Context, to metric.Observer) error {
 		o.mu.RLock()
 		defer o.mu.RUnlock()
 		if o.db == nil {
 			return nil
 		}
-		v := o.db.Pin()
+		v := o.db.Pin().Within(ctx)
 		defer v.Release()
 		s := scene{o.db, v, diagnosis.New(o.db, v)}
 		for i, in := range instruments {

@@ -73,7 +73,7 @@ func Relations() (all []*catalog.Relation) {
 // Scan emits the rows of a view, each followed by a row id. What is stored is read
 // from v, and so agrees with the other relations in the query.
 func Scan(ctx context.Context, db *database.DB, v *database.Version, user catalog.Subject, name string, out operators.Output) error {
-	s := &scan{ctx: ctx, db: db, Version: v, everyNode: ScopeOf(name) == EveryNode, user: user, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
+	s := &scan{ctx: ctx, db: db, Version: v.Within(ctx), everyNode: ScopeOf(name) == EveryNode, user: user, out: out, rows: batch.New(append(Relation(name).Types(), types.RowID))}
 	if err := views[name].rows(s); err != nil {
 		return err
 	}
