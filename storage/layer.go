@@ -282,6 +282,17 @@ func (s *stack) alone() bool {
 
 func (s *stack) value() ([]byte, bool) { return s.layers[s.top].value() }
 
+// dropArenas lets go of the memory that a stack pins, which must not be read again before it is
+// reopened. It closes nothing, for a value that it has returned may still be in use.
+func (s *stack) dropArenas() {
+	for _, l := range s.layers {
+		if l, ok := l.(*arenaLayer); ok {
+			*l = arenaLayer{}
+		}
+	}
+	clear(s.keys[:cap(s.keys)])
+}
+
 // close leaves the stack empty and ready for reuse.
 func (s *stack) close() {
 	for _, l := range s.layers {

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/weirdb/weir/barrier"
 	"github.com/weirdb/weir/sql/plan"
@@ -153,5 +155,30 @@ func TestSlowReadersPinFewMemtables(t *testing.T) {
 	// Up to three go unnoticed, and three more may be in use or waiting for their flush by then.
 	if pinned := s.durable.db.Metrics().MemTable.ZombieSize; pinned > 6*s.durable.options.MemTableSize {
 		t.Errorf("the readers pin %d MiB of memtables", pinned>>20)
+	}
+}
+
+func TestReadersPinNoArenaThatHasSpilled(t *testing.T) {
+	shard := open(t, t.TempDir()).NewShard("spiller", AllVnodes)
+	defer shard.Close()
+	table := shard.Table(1)
+	for i := range 3 {
+		must(t, table.Put(Key{0, 0, byte(i)}, []byte{byte(i)}))
+	}
+	_, _, err := table.Get(Key{0, 0, 1})
+	must(t, err)
+	cursor := table.Scan(Key{0})
+	cursor.Next()
+	spilled, entries := weak.Make(table.mutable.arena), weak.Make(&table.mutable.arena.entries[0])
+	must(t, table.spill())
+	if runtime.GC(); spilled.Value() != nil || entries.Value() != nil {
+		t.Error("the arena is still in memory, and no longer in the budget")
+	}
+	var seen []byte
+	for ok := true; ok; ok = cursor.Next() {
+		seen = append(seen, cursor.Value()...)
+	}
+	if must(t, cursor.Err()); string(seen) != "\x00\x01\x02" {
+		t.Errorf("the scan has read %v", seen)
 	}
 }

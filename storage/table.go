@@ -210,6 +210,8 @@ func ErrRowTooLarge(owner string, size, limit int) error {
 
 func (t *Table) spill() error {
 	t.version++
+	t.points.dropArenas()
+	t.cursor.stack.dropArenas()
 	if err := t.shard.quota.take(t.mutable.arena.logged); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weirdb/weir/operators"
+	"github.com/weirdb/weir/operators/keymap"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/storage"
@@ -84,10 +85,12 @@ func New(env operators.Env, n *plan.Node, op *plan.Aggregate) (*Aggregate, error
 		a.closer = env.State.Sweeper(op.State)
 	}
 	a.account = env.State.Account(budget.Caches)
-	a.buffers = env.Buffers(
-		func() int { return cap(a.key) + cap(a.value) + a.out.Capacity() },
-		func() { a.key, a.value, a.out, a.reader = nil, nil, batch.New(n.Types()), codec.Reader{} },
-	)
+	a.buffers = env.Buffers(func() int {
+		return cap(a.key) + cap(a.value) + a.out.Capacity() + keymap.SliceSize(a.groupOf) + keymap.SliceSize(a.selected) + keymap.SliceSize(a.missing)
+	}, func() {
+		a.key, a.value, a.out, a.reader = nil, nil, batch.New(n.Types()), codec.Reader{}
+		a.groupOf, a.selected, a.missing = nil, nil, nil
+	})
 	a.clear()
 	return a, nil
 }

@@ -115,11 +115,12 @@ func (d *distincts) add(s *site, spec plan.AggregateCall) (c call, err error) {
 
 func (d *distincts) shed() {
 	d.complete = d.complete && len(d.entries) == 0
-	d.seen, d.entries, d.counts, d.heap, d.key, d.value = keymap.Map{}, nil, nil, nil, nil, nil
+	d.seen, d.entries, d.counts, d.heap, d.order, d.key, d.value = keymap.Map{}, nil, nil, nil, nil, nil, nil
 }
 
 func (d *distincts) size() int {
-	size := d.seen.Size() + keymap.SliceSize(d.entries) + keymap.SliceSize(d.counts) + cap(d.heap) + cap(d.key) + cap(d.value) + keymap.SliceSize(d.changes)
+	size := d.seen.Size() + keymap.SliceSize(d.entries) + keymap.SliceSize(d.counts) + cap(d.heap) + cap(d.key) + cap(d.value) +
+		keymap.SliceSize(d.changes) + keymap.SliceSize(d.order)
 	for _, m := range d.members {
 		size += m.derived.Capacity()
 	}

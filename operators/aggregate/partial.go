@@ -57,12 +57,16 @@ func NewPartial(env operators.Env, n *plan.Node, op *plan.PartialAggregate) (*Pa
 	}
 	renew := func() {
 		p.key, p.blanks, p.out = nil, batch.NewColumn(types.Bytea), batch.New(of)
+		p.hot, p.cold, p.groupOf = nil, nil, nil
 		if p.heat.hot == 0 { // a hot group must stay so until it is sent
 			p.heat.slots = nil
 		}
 	}
 	renew()
-	p.Buffers = env.Buffers(func() int { return cap(p.key) + p.blanks.Capacity() + p.out.Capacity() + 8*cap(p.heat.slots) }, renew)
+	p.Buffers = env.Buffers(func() int {
+		lists := keymap.SliceSize(p.hot) + keymap.SliceSize(p.cold) + keymap.SliceSize(p.groupOf)
+		return cap(p.key) + p.blanks.Capacity() + p.out.Capacity() + keymap.SliceSize(p.heat.slots) + lists
+	}, renew)
 	p.account = env.State.Account(budget.Caches)
 	p.clear()
 	return p, nil

@@ -112,8 +112,9 @@ func New(env operators.Env, n *plan.Node, op *plan.Join) (*Join, error) {
 		s.account = env.State.Account(budget.Caches)
 	}
 	j.buffers = env.Buffers(j.size, func() {
-		j.scratch, j.sides[0].key, j.sides[1].key = newScratch(n), nil, nil
+		j.scratch = newScratch(n)
 		for _, s := range j.sides {
+			s.key, s.missing = nil, nil
 			s.measures.release()
 		}
 		if op.Condition != nil {
@@ -137,9 +138,10 @@ func inTurn(condition *expr.Expr) *expr.Expr {
 
 // size returns the bytes that the buffers occupy.
 func (j *Join) size() int {
-	size := j.pairs.Capacity() + j.out.Capacity() + keymap.SliceSize(j.candidates) + cap(j.stash) +
-		cap(j.key) + cap(j.value) + cap(j.sides[0].key) + cap(j.sides[1].key) +
-		j.span.size() + j.sides[0].measures.size() + j.sides[1].measures.size()
+	size := j.pairs.Capacity() + j.out.Capacity() + keymap.SliceSize(j.candidates) + cap(j.stash) + cap(j.key) + cap(j.value) + j.span.size()
+	for _, s := range j.sides {
+		size += cap(s.key) + keymap.SliceSize(s.missing) + s.measures.size()
+	}
 	if j.condition != nil {
 		size += j.condition.Capacity()
 	}
