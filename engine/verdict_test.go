@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/operators/kafka/kafkatest"
@@ -50,7 +51,12 @@ func TestVerdictNamesASlowOperator(t *testing.T) {
 
 	verdict := fmt.Sprintf(`operator Filter, line %d of the plan of materialized view "slow", is busy \d+%% of the time on actor slow/\d/0, and epoch \d+ has waited .* to commit`, line)
 	plan := s.expectVerdict("views", "MATERIALIZED VIEW", "slow", "operator", verdict)
-	expectMatch(t, plan, `Filter .*\[in \d+, [1-9]\d*/s; out 0, 0/s; busy ([5-9]\d|100)%; blocked 0%; actors 1\]`)
+	// On a slow machine one batch can outlast a sample, which then has no rate.
+	working := regexp.MustCompile(`Filter .*\[in \d+, [1-9]\d*/s; out 0, 0/s; busy ([5-9]\d|100)%; blocked 0%; actors 1\]`)
+	for deadline := time.Now().Add(patience); !working.MatchString(plan) && time.Now().Before(deadline); {
+		plan = s.expectVerdict("views", "MATERIALIZED VIEW", "slow", "operator", verdict)
+	}
+	expectMatch(t, plan, working.String())
 	// All views commit together.
 	s.expectVerdict("views", "MATERIALIZED VIEW", "bystander", "operator", verdict)
 	s.expect("SELECT busy > 0.9, freshness > '2 seconds' FROM weir.views WHERE name = 'slow'", "t|t")
