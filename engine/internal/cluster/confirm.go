@@ -16,6 +16,9 @@ import (
 // cannot have run out, so there is no other.
 const indexMethod wire.Method[struct{}, index] = "index"
 
+// shownMethod answers once the node shows a position.
+const shownMethod wire.Method[position, struct{}] = "shown"
+
 const (
 	// confirmTimeout bounds one attempt.
 	confirmTimeout = time.Second

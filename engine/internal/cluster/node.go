@@ -174,6 +174,7 @@ func (n *Node) Start(host Host) {
 	pullMethod.Handle(network, n.servePull)
 	cutMethod.Handle(network, n.serveCut)
 	indexMethod.Answer(network, n.serveIndex)
+	shownMethod.Answer(network, func(ctx context.Context, at position) (struct{}, error) { return struct{}{}, n.awaitShown(ctx, at) })
 	surveyMethod.Answer(network, n.serveSurvey)
 	statusMethod.Answer(network, n.serveStatus)
 	readingsMethod.Answer(network, n.serveReadings)

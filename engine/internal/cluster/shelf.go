@@ -104,14 +104,20 @@ func (s *shelf) keep(wanted func(position) bool) {
 }
 
 // awaitPart waits for a position that another node has shown before this one. It waits no longer
-// than the position's term lasts, which may end before this node has applied its last commit.
+// than the position's term lasts, which can fail before this node has applied its last commit.
 func (n *Node) awaitPart(ctx context.Context, at position) {
-	reached := func(newest position) bool { return newest.compare(at) >= 0 }
-	if w := n.worker.load(); w != nil && w.Term == at.Term && !reached(n.shelf.newest.load()) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(w.ctx, cancel)()
-		_, _ = n.shelf.newest.await(ctx, reached) // the shelf tells the outcome
+	for w := n.worker.load(); w != nil && w.Term == at.Term; {
+		newest, changed := n.shelf.newest.get()
+		if newest.compare(at) >= 0 {
+			return
+		}
+		select {
+		case <-changed:
+		case <-w.over:
+			return
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 

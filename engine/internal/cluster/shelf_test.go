@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"testing"
 	"testing/synctest"
 
@@ -12,12 +11,11 @@ func TestAReadWaitsForAnEpochOnlyWhileItCanCome(t *testing.T) {
 	asked := position{Term: 7, Step: 3}
 	for name, end := range map[string]func(*Node){
 		"it comes":      func(n *Node) { n.shelf.put(asked, nil) },
-		"its term ends": func(n *Node) { n.worker.load().cancel(nil) },
+		"its term ends": func(n *Node) { close(n.worker.load().over) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				n, w := &Node{shelf: shelf{parts: map[position]*storage.Snapshot{}}}, &worker{assignment: assignment{Term: asked.Term}}
-				w.ctx, w.cancel = context.WithCancelCause(t.Context())
+				n, w := &Node{shelf: shelf{parts: map[position]*storage.Snapshot{}}}, &worker{assignment: assignment{Term: asked.Term}, over: make(chan struct{})}
 				n.worker.set(w)
 				n.shelf.put(position{asked.Term, asked.Step - 1}, nil)
 				returned := make(chan struct{}, 1)

@@ -49,6 +49,8 @@ type shift struct {
 	// last is the position, and the epoch, that the nodes have been told to show.
 	last  position
 	epoch barrier.Epoch
+	// applied is the position of the term's last commit.
+	applied position
 }
 
 // ballot is an epoch that the nodes are preparing.
@@ -256,6 +258,7 @@ func (s *shift) Commit(step database.Step) (written storage.Committed, err error
 	s.epoch = entry.Epoch
 	delete(s.open, entry.Epoch)
 	at := s.announce(order{Apply: d})
+	s.applied = at
 	s.mu.Unlock()
 	<-s.deciding
 	if err := s.leader.node.awaitShown(s.ctx, at); err != nil {
@@ -288,6 +291,24 @@ func (s *shift) record(entry ledger.Entry, now int64, wrote bool) error {
 
 func (s *shift) Failed() <-chan struct{} { return s.ctx.Done() }
 func (s *shift) Err() error              { return context.Cause(s.ctx) }
-func (s *shift) Stop()                   { s.fail(wire.Retry("the term has ended")) }
+
+// Stop first lets each node apply the last commit, unless the term has failed. A read that
+// has begun on a faster node needs every part of that epoch.
+func (s *shift) Stop() {
+	n := s.leader.node
+	ctx, cancel := context.WithTimeout(s.ctx, n.config.Lease)
+	defer cancel()
+	s.mu.Lock()
+	applied := s.applied
+	s.mu.Unlock()
+	each(s.seats, func(seat ledger.Seat) error {
+		if seat.Incarnation == s.leader.member.Incarnation || applied.Term == 0 {
+			return nil // Commit has waited for this node
+		}
+		_, _, err := shownMethod.Call(ctx, n.network, seat.Peer, applied)
+		return err // only those reads depend on it, and they say so
+	})
+	s.fail(wire.Retry("the term has ended"))
+}
 
 func (s *shift) Close(metadata.State) { s.running.Wait() }
