@@ -1,8 +1,11 @@
 package server
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"os"
+	"sync/atomic"
 )
 
 // Kafka returns the broker that scripts/servers started.
@@ -22,4 +25,24 @@ func address(variable string) (string, error) {
 		return address, nil
 	}
 	return "", fmt.Errorf("%s is not set: run through `make bench` or `scripts/servers run`", variable)
+}
+
+// Servers listen below the ports of the tests and of scripts/servers, and below those that the
+// kernel hands out, one of which could be taken before the server has started.
+const firstPort, ports = 7000, 3000
+
+var portsTried atomic.Int64
+
+// freeAddresses takes the ports in turn, from a place that differs between processes.
+func freeAddresses(addresses ...*string) error {
+	for range ports {
+		if len(addresses) == 0 {
+			return nil
+		}
+		next := fmt.Sprint("127.0.0.1:", firstPort+(int64(os.Getpid())*100+portsTried.Add(1))%ports)
+		if l, err := net.Listen("tcp", next); err == nil && l.Close() == nil {
+			*addresses[0], addresses = next, addresses[1:]
+		}
+	}
+	return errors.New("no port is free on loopback")
 }

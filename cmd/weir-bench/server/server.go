@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -197,17 +196,4 @@ func (s *Server) During(call func() error) (meter.Usage, error) {
 		return meter.Usage{}, err
 	}
 	return m.Read()
-}
-
-// freeAddresses holds each port until it has them all, so that they differ.
-func freeAddresses(addresses ...*string) error {
-	for _, address := range addresses {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return err
-		}
-		defer listener.Close()
-		*address = listener.Addr().String()
-	}
-	return nil
 }
