@@ -340,3 +340,17 @@ func TestSessionsOnDifferentNodesShareLocksAndNotTemporaryTables(t *testing.T) {
 	y.Await("SELECT count(*) FROM weir.nodes", "2")
 	y.Await("SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'pg_temp%'", "0")
 }
+
+func TestASessionThatEndsWithoutALeaderLeavesNoTemporaryTables(t *testing.T) {
+	site := threeNodes(t, 10)
+	n := site.Followers()[0]
+	n.Exec("CREATE TEMP TABLE staying (k int)")
+	leaving := n.Connect()
+	leaving.Exec("CREATE TEMP TABLE leaving (k int)")
+
+	site.Leader().Kill()
+	must(t, leaving.PG.Close(t.Context()))
+	n.Await("SELECT count(*) FROM weir.nodes", "2")
+	n.Await("SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'pg_temp%'", "1")
+	n.Expect("SELECT count(*) FROM staying", "0")
+}

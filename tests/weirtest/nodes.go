@@ -117,7 +117,6 @@ type Node struct {
 var clusterTroubles = []string{
 	"going back to the last commit", "no longer leads", "joins again", "cannot join yet", "no leader can be elected", "the cluster cannot start",
 	"cannot be moved yet", "cannot be trimmed yet", "cannot be compacted", "a sink cannot deliver", "a wait is taking long",
-	"temporary tables stay",
 }
 
 // Add makes a node, named by the next letter, and does not start it.

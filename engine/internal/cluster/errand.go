@@ -25,6 +25,14 @@ type Host interface {
 	Run(context.Context, database.Errand, database.Replies) (tag string, err error)
 	// Sweep drops the temporary tables of all processes but those of some births. It is for the leader.
 	Sweep(ctx context.Context, births []int64)
+	// Tidy has the leader drop those of this node's sessions that ended while it could not be asked.
+	Tidy(context.Context)
+}
+
+func (n *Node) tidy() {
+	for rest(n.ctx, surveyInterval, nil) {
+		n.host.Tidy(n.ctx)
+	}
 }
 
 // Delegate implements database.Cluster.

@@ -197,6 +197,7 @@ func (n *Node) Start(host Host) {
 		})
 	})
 	n.running.Go(n.live)
+	n.running.Go(n.tidy)
 }
 
 // live stands for election whenever there is no leader, and joins again whenever the lease has run out.

@@ -3,9 +3,6 @@ package session
 import (
 	"context"
 	"maps"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/weirdb/weir/engine/internal/database"
 	"github.com/weirdb/weir/engine/internal/pgwire"
@@ -13,7 +10,6 @@ import (
 	"github.com/weirdb/weir/operators"
 	"github.com/weirdb/weir/sql/batch"
 	"github.com/weirdb/weir/sql/binder/stmt"
-	"github.com/weirdb/weir/sql/catalog"
 	"github.com/weirdb/weir/sql/plan"
 	"github.com/weirdb/weir/sql/sqlerr"
 	"github.com/weirdb/weir/sql/types"
@@ -23,9 +19,6 @@ import (
 // reads and stages writes there. A statement that edits the catalog or waits for the driver
 // goes to the leader as text, which binds it again in a stand-in for the session: an edit is
 // a function, and is checked against the driver's own catalog.
-
-// birthShift is where the number of a temporary schema has the birth of its process.
-const birthShift = 32
 
 // cluster returns nil if the session can do all its work where it is.
 func (s *session) cluster() database.Cluster {
@@ -203,17 +196,4 @@ func placeless(err error) error {
 	failure := sqlerr.From(err)
 	failure.Offset = 0
 	return failure
-}
-
-// Sweep implements cluster.Host.
-func (b *Backend) Sweep(ctx context.Context, births []int64) {
-	var names []string
-	for _, schema := range latest(b.DB).Schemas() {
-		if number, ok := strings.CutPrefix(schema.Name, catalog.TemporaryPrefix); ok {
-			if n, _ := strconv.ParseInt(number, 10, 64); !slices.Contains(births, n>>birthShift) {
-				names = append(names, schema.Name)
-			}
-		}
-	}
-	_ = dropSchemas(ctx, b.DB, "the leader", names...) // it is called again soon
 }

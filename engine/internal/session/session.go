@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ type Backend struct {
 	sessions  atomic.Uint64
 	// lastTemporary is below the number of any temporary schema of this process, and above any other's.
 	lastTemporary uint64
+	// abandoned holds, by their temporary schemas, the names of ended sessions for which no leader was at hand.
+	abandoned sync.Map
 	// place ends the names of its sessions, in a cluster.
 	place string
 	caches
@@ -79,6 +82,8 @@ type session struct {
 	// temporary names the schema of its temporary tables, and hasTemporary is set once that may exist.
 	temporary    string
 	hasTemporary bool
+	// abandoned is the Backend's.
+	abandoned *sync.Map
 	// values holds the settings by their names in lower case, and initial what
 	// they were once the client had connected, to which RESET returns.
 	values, initial map[string]string
@@ -113,7 +118,7 @@ func (b *Backend) Connect(user, name string, startup map[string]string, client p
 	}
 	number := b.sessions.Add(1)
 	s := &session{db: b.DB, client: client, caches: b.caches, name: fmt.Sprintf("session %d%s", number, b.place), role: subject.ID, user: subject.Name, values: map[string]string{}, cursors: map[string]*cursor{}}
-	s.temporary = fmt.Sprint(catalog.TemporaryPrefix, b.lastTemporary+number)
+	s.temporary, s.abandoned = fmt.Sprint(catalog.TemporaryPrefix, b.lastTemporary+number), &b.abandoned
 	s.applicant = query.Applicant{Admission: b.admission, Name: s.name}
 	for _, setting := range settings {
 		s.assign(setting, setting.initial)
@@ -150,7 +155,7 @@ func (s *session) Close() {
 	}
 	s.closeCursors(everyCursor)
 	if s.hasTemporary {
-		sweep(s.db, s.dropTemporary)
+		sweep(s.db, s.abandonTemporary)
 	}
 }
 

@@ -16,10 +16,14 @@ import (
 
 // A temporary table is an ordinary one in a schema of its session's own, which is
 // created with the first and dropped when the session ends. A crash, or a backup,
-// leaves such schemas behind, and the next start drops them.
+// leaves such schemas behind, and the next start drops them. In a cluster the leader does.
 
-// sweepTimeout bounds the wait for a commit where no client could cancel it.
-const sweepTimeout = 30 * time.Second
+const (
+	// sweepTimeout bounds the wait for a commit where no client could cancel it.
+	sweepTimeout = 30 * time.Second
+	// birthShift is where the number of a temporary schema has the birth of its process.
+	birthShift = 32
+)
 
 // dropLeftovers drops the temporary schemas of an earlier process. It returns the highest
 // of their numbers, so that no session inherits one that could not be dropped.
@@ -44,16 +48,53 @@ func sweep(db *database.DB, drop func(context.Context) error) {
 	}
 }
 
+// Sweep implements cluster.Host.
+func (b *Backend) Sweep(ctx context.Context, births []int64) {
+	var names []string
+	for _, schema := range latest(b.DB).Schemas() {
+		if number, ok := strings.CutPrefix(schema.Name, catalog.TemporaryPrefix); ok {
+			if n, _ := strconv.ParseInt(number, 10, 64); !slices.Contains(births, n>>birthShift) {
+				names = append(names, schema.Name)
+			}
+		}
+	}
+	_ = dropSchemas(ctx, b.DB, "the leader", names...) // it is called again soon
+}
+
+// Tidy implements cluster.Host.
+func (b *Backend) Tidy(ctx context.Context) {
+	for schema, session := range b.abandoned.Range {
+		if haveDropped(ctx, b.DB.Cluster(), session.(string), schema.(string)) != nil {
+			return // it is called again soon
+		}
+		b.abandoned.Delete(schema)
+	}
+}
+
+// abandonTemporary is dropTemporary for a session that ends, and so cannot wait for a leader.
+func (s *session) abandonTemporary(ctx context.Context) error {
+	err := s.dropTemporary(ctx)
+	if err != nil && s.cluster() != nil {
+		s.abandoned.Store(s.temporary, s.name)
+		return nil
+	}
+	return err
+}
+
 // dropTemporary drops the session's temporary schema, if it has one.
 func (s *session) dropTemporary(ctx context.Context) error {
-	c, e := s.cluster(), s.errand()
+	c := s.cluster()
 	if c == nil {
 		return dropSchemas(ctx, s.db, s.name, s.temporary)
 	} else if !s.hasTemporary {
 		return nil
 	}
-	e.Sweep = true
-	_, err := c.Delegate(ctx, "", e, database.Replies{})
+	return haveDropped(ctx, c, s.name, s.temporary)
+}
+
+// haveDropped has the leader drop a session's temporary schema.
+func haveDropped(ctx context.Context, c database.Cluster, session, schema string) error {
+	_, err := c.Delegate(ctx, "", database.Errand{Session: session, Temporary: schema, Sweep: true}, database.Replies{})
 	return err
 }
 
