@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -238,11 +239,30 @@ func TestEachRecordIsReadByItsWritersSchema(t *testing.T) {
 	if h.expectNoAllocation(t, old, current, newer); server.Requests() != 4 {
 		t.Errorf("%d requests for a subject and three schemas", server.Requests())
 	}
-	h.expect(t, registry.AppendFrame(nil, 99), "!schema 99: Schema not found")
 	h.expect(t, []byte(`{"id":1}`), "!zero byte")
 	h.expect(t, registry.AppendFrame(nil, server.Add("other", registrytest.Schema{Type: "PROTOBUF", Schema: "message M {}"})), "!of type PROTOBUF")
 	h.expect(t, registry.AppendFrame(nil, server.Add("other", registrytest.Schema{Schema: `"nonsense"`})), "!not a valid Avro schema")
 	h.expect(t, framed(strings.Replace(recordOf(`x "int"`), "Row", "Other", 1), object{"x": 1}), "!none of the columns")
+}
+
+func TestARegistryThatLagsMakesNoDeadLetter(t *testing.T) {
+	server := registrytest.Start(t)
+	h := open(t, "(v int)", "AVRO (schema.registry = '"+server.URL+"')")
+	id, before := server.Add("t-value", registrytest.Schema{Schema: recordOf(`v "int"`)}), server.Requests()
+	server.Fail(func(w http.ResponseWriter, r *http.Request) {
+		if server.Requests() == before+2 {
+			server.Fail(nil)
+		}
+		registrytest.Refusal(40403, "Schema not found")(w, r)
+	})
+	h.expect(t, append(registry.AppendFrame(nil, id), 2), "1")
+
+	h.expect(t, registry.AppendFrame(nil, 98), "!schema 98: Schema not found")
+	before = server.Requests()
+	h.expect(t, registry.AppendFrame(nil, 99), "!schema 99: Schema not found")
+	if asked := server.Requests() - before; asked != 1 {
+		t.Errorf("%d requests for the second wrong id", asked)
+	}
 }
 
 func TestAvroReferencesAreFollowed(t *testing.T) {

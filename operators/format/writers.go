@@ -21,6 +21,11 @@ const (
 	parsedFactor, entryBytes = 12, 512
 	// refusalLife is how long an id that cannot be used is not asked for again.
 	refusalLife = 2 * time.Second
+	// A replica of the registry may not have a new schema yet, so "not found" is asked again, after
+	// pauses that double from firstDoubt to lastDoubt. If it stands, the topic has wrong ids, and
+	// for trustLife it is believed at once, lest each of them hold the partition up.
+	firstDoubt, lastDoubt = 100 * time.Millisecond, 1600 * time.Millisecond
+	trustLife             = time.Minute
 )
 
 // writers holds the schemas that records have named. A decoder never waits for the registry:
@@ -31,6 +36,8 @@ type writers struct {
 	account *budget.Account
 	// turn admits one request at a time, since all partitions come to a new schema together.
 	turn *semaphore.Weighted
+	// missed is when a "not found" last stood. It belongs to the holder of turn.
+	missed time.Time
 
 	mu    sync.Mutex
 	known map[int32]*writer
@@ -70,7 +77,7 @@ func (p *Pending) Resolve(ctx context.Context) error {
 	if ws.has(p.id) {
 		return nil
 	}
-	s, err := ws.client.ByID(ctx, p.id)
+	s, err := ws.fetch(ctx, p.id)
 	if err != nil && !registry.NotFound(err) && !errors.Is(err, registry.ErrTooLarge) {
 		return err
 	}
@@ -88,6 +95,25 @@ func (p *Pending) Resolve(ctx context.Context) error {
 	w.refusal = err
 	ws.put(p.id, w)
 	return nil
+}
+
+func (ws *writers) fetch(ctx context.Context, id int32) (registry.Schema, error) {
+	s, err := ws.client.ByID(ctx, id)
+	if time.Since(ws.missed) < trustLife {
+		return s, err
+	}
+	for pause := firstDoubt; registry.NotFound(err) && pause <= lastDoubt; pause *= 2 {
+		select {
+		case <-time.After(pause):
+			s, err = ws.client.ByID(ctx, id)
+		case <-ctx.Done():
+			return s, context.Cause(ctx)
+		}
+	}
+	if registry.NotFound(err) {
+		ws.missed = time.Now()
+	}
+	return s, err
 }
 
 func (ws *writers) put(id int32, w *writer) {
