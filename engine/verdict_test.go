@@ -7,8 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/cockroachdb/pebble/vfs"
+	"github.com/cockroachdb/pebble/vfs/errorfs"
 
 	"github.com/weirdb/weir/engine"
 	"github.com/weirdb/weir/operators/kafka/kafkatest"
@@ -95,6 +100,33 @@ func TestSourceThatWaitsForCommitsShowsBackpressure(t *testing.T) {
 	s.expect("SELECT backpressure FROM weir.dependencies WHERE name = 'fed'", "0")
 	s.exec("DROP MATERIALIZED VIEW slow")
 	expectCode(t, "the write", (<-write).err, "40001")
+}
+
+func TestVerdictNamesAStalledDisk(t *testing.T) {
+	t.Parallel()
+	s := serve(t, engine.Options{Parallelism: 2})
+	s.exec("CREATE TABLE t (n int); CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM t")
+	var stalled atomic.Bool
+	moving := make(chan struct{})
+	move := sync.OnceFunc(func() { close(moving) })
+	defer move()
+	s.files = errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op, path string) error {
+		if stalled.Load() && op.OpKind() == errorfs.OpKindWrite && strings.HasSuffix(path, ".log") {
+			<-moving
+		}
+		return nil
+	}))
+	s.restart()
+
+	stalled.Store(true)
+	write := s.connect().background("INSERT INTO t VALUES (1)")
+	s.expectVerdict("views", "MATERIALIZED VIEW", "v", "commit", `the store has been writing for .*, and epoch \d+ has waited .* to commit`)
+	s.expect("TABLE v", "0")
+
+	move()
+	succeed(t, write)
+	s.expect("TABLE v", "1")
+	s.expectVerdict("views", "MATERIALIZED VIEW", "v", "NULL", "up to date")
 }
 
 func TestVerdictNamesALaggingPartitionAndABrokenSource(t *testing.T) {
