@@ -80,6 +80,10 @@ test("a shop at work", async (t) => {
 
   await t.test("a source that falls behind shows, and so does what holds a view back", async () => {
     await shop.sql("ALTER SOURCE orders SET source_rate_limit = 100");
+    // A paused source hears of no more records, so its lag must be too large to drain before the pause.
+    await eventually(async () =>
+      assert.deepEqual(await shop.sql("SELECT name FROM weir.sources WHERE lag > 2000"), [["orders"]]),
+    );
     await expectText(node("sales"), /lag [1-9]/);
     await shop.sql("ALTER SOURCE orders PAUSE");
     await expectText(node("orders"), /paused/);
